@@ -7,6 +7,7 @@
 #![forbid(unsafe_code)]
 
 pub mod machine;
+pub mod page;
 
 pub mod sink;
 
