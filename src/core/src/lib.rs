@@ -6,10 +6,20 @@
 
 #![forbid(unsafe_code)]
 
+pub mod btf;
+pub mod comms;
+pub mod format;
+mod kernel;
+pub mod limits;
 pub mod machine;
 pub mod page;
-
+pub mod printf;
+mod shared_map;
 pub mod sink;
+pub mod strings;
+pub mod symbols;
+pub mod text;
 
+pub use kernel::Kernel;
 pub use machine::{ByteOrder, Machine};
 pub use sink::Sink;

@@ -1,0 +1,92 @@
+//! The names of tasks, by pid.
+
+use std::ffi::{CStr, CString};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crate::shared_map::{OnDuplicate, SharedMap};
+use crate::text::{self, LineError};
+
+/// A task's name.
+#[derive(Debug)]
+pub struct Comm {
+    /// The task.
+    pub pid: i32,
+    /// Its name.
+    pub name: CString,
+    position: usize,
+}
+
+/// Task names. Any thread may add one while others look them up, and no name ever moves.
+#[derive(Debug, Default)]
+pub struct Comms {
+    by_pid: SharedMap<Comm>,
+    consulted: AtomicBool,
+}
+
+impl Comms {
+    /// The name to print for a task: `<idle>` for pid 0, and `<...>` if none is known.
+    #[inline]
+    pub fn name(&self, pid: i32) -> &CStr {
+        if pid == 0 { c"<idle>" } else { self.get(pid).unwrap_or(c"<...>") }
+    }
+
+    /// The name that was registered for a task.
+    #[inline]
+    pub fn get(&self, pid: i32) -> Option<&CStr> {
+        if !self.consulted.load(Ordering::Relaxed) {
+            self.consulted.store(true, Ordering::Relaxed);
+        }
+        self.by_pid.get(pid as u32).map(|comm| comm.name.as_c_str())
+    }
+
+    /// Adds a name, unless the task has one. Returns whether the name was accepted.
+    ///
+    /// Until the first lookup a second name is accepted, since lists of tasks repeat pids. Only
+    /// [`Self::find`] sees it.
+    #[inline]
+    pub fn register(&self, pid: i32, name: &[u8]) -> bool {
+        if !self.consulted.load(Ordering::Relaxed) {
+            return self.insert(pid, name, OnDuplicate::Shadow);
+        }
+        self.by_pid.get(pid as u32).is_none() && self.insert(pid, name, OnDuplicate::Refuse)
+    }
+
+    /// Gives a task a name, in place of any that it has.
+    pub fn replace(&self, pid: i32, name: &[u8]) {
+        if self.get(pid).is_none_or(|old| old.to_bytes() != name) {
+            self.insert(pid, name, OnDuplicate::Replace);
+        }
+    }
+
+    fn insert(&self, pid: i32, name: &[u8], on_duplicate: OnDuplicate) -> bool {
+        let name = CString::new(text::until_nul(name)).unwrap_or_default();
+        self.by_pid.insert(pid as u32, on_duplicate, |position| Comm { pid, name, position })
+    }
+
+    /// The newest task called `name` that was added before `after`.
+    pub fn find(&self, name: &[u8], after: Option<&Comm>) -> Option<&Comm> {
+        let replaced = |comm: &Comm| {
+            self.by_pid.get(comm.pid as u32).is_some_and(|now| now.position > comm.position)
+        };
+        (0..after.map_or(self.by_pid.len(), |comm| comm.position))
+            .rev()
+            .filter_map(|position| self.by_pid.value(position))
+            .find(|comm| comm.name.to_bytes() == name && !replaced(comm))
+    }
+
+    /// Reads tracefs's `saved_cmdlines`. Every good line is registered; the error names the first
+    /// bad one. A task can put a newline in its name, so a bad line must not hide the rest.
+    pub fn parse(&self, text: &[u8]) -> Result<(), LineError> {
+        let mut result = Ok(());
+        for (number, line) in text::numbered_lines(text) {
+            let task = text::leading_number(line.trim_ascii_start(), 10)
+                .filter(|(_, name)| name.first().is_none_or(u8::is_ascii_whitespace))
+                .and_then(|(pid, name)| Some((i32::try_from(pid).ok()?, name.trim_ascii())));
+            match task {
+                Some((pid, name)) => _ = self.register(pid, name),
+                None => result = result.and(Err(LineError::new(number, line, "a pid and a name"))),
+            }
+        }
+        result
+    }
+}

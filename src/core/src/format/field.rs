@@ -1,0 +1,221 @@
+//! One `field:` line, and reading that field from a record.
+
+use std::ops::Range;
+
+use crate::machine::{ByteOrder, sign_extend};
+use crate::text::{self, is_word_byte};
+
+/// What the declaration of a field says about it. The bits are those of libtraceevent's
+/// `enum tep_format_flags`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct FieldFlags(pub u32);
+
+impl FieldFlags {
+    /// It has brackets.
+    pub const ARRAY: Self = Self(1);
+    /// Its type has a `*`.
+    pub const POINTER: Self = Self(2);
+    /// The kernel says that it, or each element, is signed.
+    pub const SIGNED: Self = Self(4);
+    /// It is an array of bytes, which may or may not be text.
+    pub const STRING: Self = Self(8);
+    /// It holds the place and length of its data.
+    pub const DYNAMIC: Self = Self(16);
+    /// Its type has the word `long`.
+    pub const LONG: Self = Self(32);
+    /// The place of its data counts from the end of the field, not from the start of the record.
+    pub const RELATIVE: Self = Self(256);
+
+    /// Whether any bit of `flag` is set.
+    #[inline(always)]
+    pub fn has(self, flag: Self) -> bool {
+        self.0 & flag.0 != 0
+    }
+
+    fn set(&mut self, flag: Self, on: bool) {
+        self.0 |= if on { flag.0 } else { 0 };
+    }
+}
+
+/// Where a field lies in a record.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Layout {
+    /// Its distance from the start of the record.
+    pub offset: u32,
+    /// Its size in bytes; for a dynamic field, the size of the word that locates the data.
+    pub size: u32,
+    /// What kind of field it is.
+    pub flags: FieldFlags,
+    /// It is the last field and has size 0, so it runs to the end of the record.
+    pub trailing: bool,
+}
+
+impl Layout {
+    /// Whether it is read as bytes rather than as one number.
+    #[inline]
+    pub fn is_array(&self) -> bool {
+        self.flags.has(FieldFlags::ARRAY) || self.flags.has(FieldFlags::DYNAMIC) || self.trailing
+    }
+
+    /// Its value, extended with zeros. `None` if it is outside the record or its size is not 1, 2,
+    /// 4 or 8.
+    #[inline(always)]
+    pub fn unsigned(&self, record: &[u8], order: ByteOrder) -> Option<u64> {
+        order.read(record, self.offset as usize, self.size as usize)
+    }
+
+    /// Like [`Self::unsigned`], but a signed field is extended with its sign.
+    #[inline(always)]
+    pub fn extended(&self, record: &[u8], order: ByteOrder) -> Option<u64> {
+        let value = self.unsigned(record, order)?;
+        let signed = self.flags.has(FieldFlags::SIGNED);
+        Some(if signed { sign_extend(value, self.size as usize) as u64 } else { value })
+    }
+
+    /// Where its data is said to lie, which may be outside the record. `None` if the record is too
+    /// short to say.
+    #[inline(always)]
+    pub fn extent(&self, record: &[u8], order: ByteOrder) -> Option<Range<usize>> {
+        let offset = self.offset as usize;
+        let end = offset.checked_add(self.size as usize)?;
+        if !self.flags.has(FieldFlags::DYNAMIC) {
+            return Some(offset..if self.trailing { record.len() } else { end });
+        }
+        let location = self.unsigned(record, order)?;
+        let base = if self.flags.has(FieldFlags::RELATIVE) { end } else { 0 };
+        let start = base + (location & 0xffff) as usize;
+        // The first kernels with dynamic fields stored a place and no length.
+        let has_length = self.size > 2;
+        Some(
+            start..if has_length {
+                start + (location >> 16 & 0xffff) as usize
+            } else {
+                record.len()
+            },
+        )
+    }
+
+    /// Its data. `None` unless all of it is inside the record.
+    #[inline(always)]
+    pub fn bytes<'a>(&self, record: &'a [u8], order: ByteOrder) -> Option<&'a [u8]> {
+        record.get(self.extent(record, order)?)
+    }
+}
+
+/// A member of an event's records.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Field {
+    /// Its name.
+    pub name: String,
+    /// Its C type, with single spaces between tokens and the brackets last: `__data_loc char[]`.
+    pub type_name: String,
+    /// The number between its brackets, or 0.
+    pub array_len: u32,
+    /// Where it lies.
+    pub layout: Layout,
+}
+
+impl Field {
+    /// Reads a line such as `field:char comm[16]; offset:8; size:16; signed:0;`.
+    pub(super) fn parse(line: &[u8]) -> Option<Self> {
+        let after_keyword = line.trim_ascii_start().strip_prefix(b"field")?.trim_ascii_start();
+        let after_keyword = after_keyword.strip_prefix(b"special").unwrap_or(after_keyword);
+        let rest = after_keyword.strip_prefix(b":")?;
+        let (declaration, rest) = rest.split_at(memchr::memchr(b';', rest)?);
+
+        let (offset, rest) = attribute(&rest[1..], b"offset:")?;
+        let (size, rest) = attribute(rest, b"size:")?;
+        // Kernels before 2.6.32 do not give the sign.
+        let (signed, rest) = attribute(rest, b"signed:").unwrap_or((0, rest));
+        if !text::is_blank(rest) {
+            return None;
+        }
+
+        let mut field = Self::declared(std::str::from_utf8(declaration.trim_ascii()).ok()?)?;
+        field.layout.flags.set(FieldFlags::SIGNED, signed != 0);
+        field.layout.offset = offset;
+        field.layout.size = size;
+        Some(field)
+    }
+
+    fn declared(declaration: &str) -> Option<Self> {
+        let bytes = declaration.as_bytes();
+        let first_bracket = bytes.iter().position(|&byte| byte == b'[');
+        // The brackets follow the name of a fixed array, and the type of a dynamic one.
+        let (name_end, brackets) = match first_bracket {
+            Some(open) if declaration.ends_with(']') => (open, &declaration[open..]),
+            _ => (bytes.len(), ""),
+        };
+        let named = bytes[..name_end].trim_ascii_end();
+        let name_start = named.iter().rposition(|&byte| !is_word_byte(byte))? + 1;
+        let name = &declaration[name_start..named.len()];
+        if name.is_empty() {
+            return None;
+        }
+
+        let mut flags = FieldFlags::default();
+        let mut type_name = String::with_capacity(declaration.len());
+        let has_bytes = append_type(&declaration[..name_start], &mut type_name, &mut flags);
+        type_name.extend(brackets.split_ascii_whitespace());
+        flags.set(FieldFlags::ARRAY, first_bracket.is_some());
+        flags.set(FieldFlags::STRING, first_bracket.is_some() && has_bytes);
+
+        let array_len = brackets
+            .strip_prefix('[')
+            .and_then(|inside| text::leading_c_number(inside.as_bytes().trim_ascii_start()))
+            .filter(|(_, rest)| rest.trim_ascii() == b"]")
+            .and_then(|(len, _)| u32::try_from(len).ok())
+            .unwrap_or(0);
+        let layout = Layout { flags, ..Layout::default() };
+        Some(Self { name: name.to_owned(), type_name, array_len, layout })
+    }
+
+    /// The type of the field, or of one element if it is an array: `char` for `__data_loc char[]`.
+    pub fn element_type(&self) -> &str {
+        let name = self.type_name.split('[').next().unwrap_or_default();
+        name.trim_start_matches("__data_loc").trim_start_matches("__rel_loc").trim()
+    }
+}
+
+/// Appends the tokens of `source` with single spaces between them, and notes what they say in
+/// `flags`. Returns whether they name a byte.
+fn append_type(source: &str, type_name: &mut String, flags: &mut FieldFlags) -> bool {
+    let (bytes, mut at, mut has_bytes) = (source.as_bytes(), 0, false);
+    while let Some(&first) = bytes.get(at) {
+        let start = at;
+        at += 1;
+        if first.is_ascii_whitespace() {
+            continue;
+        }
+        if first != b'*' {
+            at +=
+                bytes[at..].iter().take_while(|&&b| b != b'*' && !b.is_ascii_whitespace()).count();
+        }
+        let token = &source[start..at];
+        match token {
+            "*" => flags.set(FieldFlags::POINTER, true),
+            "__data_loc" => flags.set(FieldFlags::DYNAMIC, true),
+            "__rel_loc" => flags.0 |= FieldFlags::DYNAMIC.0 | FieldFlags::RELATIVE.0,
+            _ => {
+                let contains =
+                    |word: &[u8]| token.as_bytes().windows(word.len()).any(|w| w == word);
+                flags.set(FieldFlags::LONG, contains(b"long"));
+                has_bytes |= contains(b"char") || contains(b"u8") || contains(b"s8");
+            }
+        }
+        if !type_name.is_empty() && first != b'[' {
+            type_name.push(' ');
+        }
+        type_name.push_str(token);
+    }
+    has_bytes
+}
+
+/// Reads `key`, a number that fits C's `int`, and a semicolon.
+#[inline(always)]
+fn attribute<'a>(text: &'a [u8], key: &[u8]) -> Option<(u32, &'a [u8])> {
+    let digits = text.trim_ascii_start().strip_prefix(key)?.trim_ascii_start();
+    let (value, rest) = text::leading_c_number(digits)?;
+    Some((i32::try_from(value).ok()? as u32, rest.trim_ascii_start().strip_prefix(b";")?))
+}

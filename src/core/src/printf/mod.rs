@@ -1,0 +1,12 @@
+//! printf: the conversions of the C library and the `%p` extensions of the kernel.
+
+mod digits;
+mod spec;
+mod template;
+
+pub use digits::{
+    put_hex, put_hex_byte, put_padded_hex, put_padded_unsigned, put_prefixed_hex, put_signed,
+    put_unsigned,
+};
+pub use spec::{Length, Spec};
+pub use template::{Piece, Template, unescape_format};
