@@ -24,6 +24,7 @@ mod names;
 mod nvme;
 mod scsi;
 
+pub use names::xen_hypercall;
 pub use scsi::command as scsi_command;
 
 /// The value of one argument of a helper.

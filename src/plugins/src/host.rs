@@ -1,0 +1,114 @@
+//! What a handler needs from the program that runs it.
+
+use core::ffi::CStr;
+
+/// Where a field keeps its contents.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Storage {
+    /// In the field itself.
+    Inline,
+    /// `__data_loc`: the field holds a length and an offset from the record's start.
+    Dynamic,
+    /// `__rel_loc`: the field holds a length and an offset from its own end.
+    Relative,
+}
+
+/// The place of a field in its records.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Field {
+    /// Bytes from the record's start.
+    pub offset: u32,
+    /// Its size in bytes.
+    pub size: u32,
+    /// Whether it holds a signed number.
+    pub signed: bool,
+    /// Where its contents are.
+    pub storage: Storage,
+}
+
+/// The format of one event.
+pub trait Format {
+    /// The event's own field of this name.
+    fn field(&self, name: &CStr) -> Option<Field>;
+
+    /// Visits the entries of the first `__print_flags` table that the print format applies to
+    /// `field`. A key that is not a number is `None`.
+    fn flags(&self, field: &CStr, visit: &mut dyn FnMut(Option<u64>, &[u8]));
+}
+
+/// One record.
+#[derive(Clone, Copy, Debug)]
+pub struct Record<'a> {
+    /// Its bytes, from the common fields on.
+    pub data: &'a [u8],
+    /// Its timestamp.
+    pub time: u64,
+    /// The CPU that wrote it.
+    pub cpu: i32,
+    /// Whether the traced machine is big-endian.
+    pub big_endian: bool,
+}
+
+/// The options of the function plugin, the only one that has any.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Options {
+    /// `ftrace:parent`: show each function's caller.
+    pub parent: bool,
+    /// `ftrace:indent`: indent by the depth of the call.
+    pub indent: bool,
+    /// `ftrace:offset`: show offsets into functions.
+    pub offset: bool,
+}
+
+impl Options {
+    /// What holds until the user says otherwise.
+    pub const DEFAULT: Self = Self { parent: false, indent: true, offset: false };
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self::DEFAULT
+    }
+}
+
+/// The function that holds an address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Symbol<'t> {
+    /// Its name.
+    pub name: &'t [u8],
+    /// Its first address.
+    pub start: u64,
+}
+
+/// The output, and the facts of a trace that outlive a record. Names live for `'t`.
+pub trait Host<'t> {
+    /// Appends text to the output.
+    fn put(&mut self, text: &[u8]);
+
+    /// Appends a timestamp as `tep_print_event` does for `%6.1000d`.
+    fn put_time(&mut self, time: u64);
+
+    /// Appends the arguments of a call as `tep_btf_print_args` does. `values` holds numbers of
+    /// `width` bytes, in the traced machine's order.
+    fn put_arguments(&mut self, function: &[u8], values: &[u8], width: usize);
+
+    /// The kernel function that holds `address`.
+    fn symbol(&self, address: u64) -> Option<Symbol<'t>>;
+
+    /// The function of a KVM guest that holds `address`. Asked at most once for a record.
+    fn guest_symbol(&mut self, _address: u64) -> Option<Symbol<'t>> {
+        None
+    }
+
+    /// The size of the traced machine's `long`: 4 or 8.
+    fn long_size(&self) -> usize;
+
+    /// The options in force.
+    fn options(&self) -> Options;
+
+    /// Gives a task its name, unless it has one.
+    fn register_task(&mut self, pid: i32, name: &[u8]);
+
+    /// Calls [`CallStacks::enter`](crate::CallStacks::enter) on the trace's stacks.
+    fn enter_call(&mut self, cpu: i32, caller: &[u8], callee: Option<&[u8]>) -> usize;
+}
