@@ -12,6 +12,7 @@ mod event;
 mod ffi;
 mod field;
 mod handle;
+mod kbuffer;
 mod log;
 mod print;
 mod seq;

@@ -4,10 +4,12 @@
 
 mod errno;
 mod event;
+mod kbuffer;
 mod print_arg;
 mod seq;
 
 pub use errno::*;
 pub use event::*;
+pub use kbuffer::*;
 pub use print_arg::*;
 pub use seq::*;
