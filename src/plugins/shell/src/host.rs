@@ -1,0 +1,182 @@
+//! libtraceevent as the host of a handler.
+
+use core::ffi::{c_char, c_int};
+use core::mem::MaybeUninit;
+use core::ptr::{null, null_mut};
+
+use tep_plugins::{CallStacks, Host, Options, Symbol};
+
+use crate::abi;
+use crate::format::text;
+use crate::lock::Lock;
+
+/// A `trace_seq` to append to.
+pub struct Output(*mut abi::Seq);
+
+impl Output {
+    /// # Safety
+    /// `seq` is initialised, and only this thread uses it while the result lives.
+    pub unsafe fn new(seq: *mut abi::Seq) -> Self {
+        Self(seq)
+    }
+
+    /// Copies `text` straight into the public buffer. Only the library may grow that, which it does
+    /// when asked to add a byte to a full one.
+    #[inline]
+    fn put(&mut self, mut text: &[u8]) {
+        while let [first, rest @ ..] = text {
+            // SAFETY: the sequence is ours to write, and a good one has `buffer_size` bytes.
+            unsafe {
+                let seq = &mut *self.0;
+                let free = seq.buffer_size.saturating_sub(seq.len) as usize;
+                if seq.state == abi::TRACE_SEQ_GOOD && text.len() + 1 < free {
+                    let end = seq.buffer.add(seq.len as usize);
+                    end.copy_from_nonoverlapping(text.as_ptr(), text.len());
+                    // Programs read the buffer as a string without terminating it.
+                    end.add(text.len()).write(0);
+                    seq.len += text.len() as u32;
+                    return;
+                }
+                if abi::trace_seq_putc(self.0, *first) <= 0 {
+                    return;
+                }
+            }
+            text = rest;
+        }
+    }
+}
+
+impl core::fmt::Write for Output {
+    fn write_str(&mut self, text: &str) -> core::fmt::Result {
+        self.put(text.as_bytes());
+        Ok(())
+    }
+}
+
+/// Calls `use_it` with `name` as a C string, cut to the length of the kernel's longest symbol.
+#[inline]
+fn with_c_string(name: &[u8], use_it: impl FnOnce(*const c_char)) {
+    const LONGEST: usize = 512;
+    let mut copy = MaybeUninit::<[u8; LONGEST + 1]>::uninit();
+    let (start, len) = (copy.as_mut_ptr().cast::<u8>(), name.len().min(LONGEST));
+    // SAFETY: `len` bytes and a NUL fit.
+    unsafe {
+        start.copy_from_nonoverlapping(name.as_ptr(), len);
+        start.add(len).write(0);
+    }
+    use_it(start.cast());
+}
+
+/// The arguments of one call of an event handler.
+pub struct Call<'t> {
+    output: Output,
+    tep: *mut abi::Handle,
+    event: *mut abi::Event,
+    record: *mut abi::Record,
+    stacks: &'t Lock<CallStacks>,
+    /// A name that the program has lent, or NULL.
+    guest_function: *const c_char,
+}
+
+impl<'t> Call<'t> {
+    /// # Safety
+    /// The pointers are those that the library gives a handler, and `'t` ends before that returns.
+    pub unsafe fn new(
+        seq: *mut abi::Seq,
+        record: *mut abi::Record,
+        event: *mut abi::Event,
+        stacks: &'t Lock<CallStacks>,
+    ) -> Self {
+        // SAFETY: the caller's promise.
+        let (output, tep) = unsafe { (Output::new(seq), (*event).tep) };
+        Self { output, tep, event, record, stacks, guest_function: null() }
+    }
+}
+
+impl Drop for Call<'_> {
+    fn drop(&mut self) {
+        if !self.guest_function.is_null() {
+            // SAFETY: the matching hook lent this name, and the handler is done with it.
+            unsafe { abi::shell_put_guest_function(self.guest_function) };
+        }
+    }
+}
+
+impl<'t> Host<'t> for Call<'t> {
+    fn put(&mut self, text: &[u8]) {
+        self.output.put(text);
+    }
+
+    fn put_time(&mut self, time: u64) {
+        // SAFETY: a record of zeroes is valid, and gets the members that the library reads. The
+        // format has one integer conversion.
+        unsafe {
+            let (data, size, cpu) = ((*self.record).data, (*self.record).size, (*self.record).cpu);
+            let mut record = abi::Record { ts: time, data, size, cpu, ..core::mem::zeroed() };
+            let format = abi::shell_time_format();
+            abi::tep_print_event(self.tep, self.output.0, &mut record, format, abi::TEP_PRINT_TIME);
+        }
+    }
+
+    fn put_arguments(&mut self, function: &[u8], values: &[u8], width: usize) {
+        let count = values.len().checked_div(width).unwrap_or(0) as c_int;
+        // SAFETY: `values` holds `count` numbers, which the library only reads.
+        with_c_string(function, |name| unsafe {
+            abi::tep_btf_print_args(
+                self.tep,
+                self.output.0,
+                values.as_ptr(),
+                count,
+                width as c_int,
+                name,
+            );
+        });
+    }
+
+    fn symbol(&self, address: u64) -> Option<Symbol<'t>> {
+        let (mut name, mut start) = (null(), 0);
+        // SAFETY: the handle is live, and keeps the name beyond this handler's return.
+        unsafe {
+            abi::tep_find_function_info(self.tep, address, &mut name, &mut start, null_mut());
+            (!name.is_null()).then(|| Symbol { name: text(name), start })
+        }
+    }
+
+    fn guest_symbol(&mut self, address: u64) -> Option<Symbol<'t>> {
+        if !self.guest_function.is_null() {
+            return None;
+        }
+        let mut start = address;
+        // SAFETY: the hook gets what the handler got. Its name stays valid until `drop` returns it.
+        unsafe {
+            let name = abi::shell_get_guest_function(self.event, self.record, &mut start);
+            self.guest_function = name;
+            (!name.is_null()).then(|| Symbol { name: text(name), start })
+        }
+    }
+
+    fn long_size(&self) -> usize {
+        // SAFETY: the handle is live.
+        match unsafe { abi::tep_get_long_size(self.tep) } {
+            4 => 4,
+            8 => 8,
+            // Programs that trace the machine they run on need not set it.
+            _ => size_of::<usize>(),
+        }
+    }
+
+    fn options(&self) -> Options {
+        crate::options::current()
+    }
+
+    fn register_task(&mut self, pid: i32, name: &[u8]) {
+        // SAFETY: the handle is live, and copies the name.
+        with_c_string(name, |name| unsafe {
+            abi::tep_register_comm(self.tep, name, pid);
+        });
+    }
+
+    fn enter_call(&mut self, cpu: i32, caller: &[u8], callee: Option<&[u8]>) -> usize {
+        self.stacks.with(|stacks| stacks.enter(cpu, caller, callee))
+    }
+}
