@@ -54,7 +54,7 @@ CAPI_VALGRIND := valgrind -q --error-exitcode=99 --leak-check=full \
 	--show-leak-kinds=definite,indirect,possible --errors-for-leak-kinds=definite,indirect,possible
 
 capi-valgrind: capi-programs
-	@TEP_TEST_SLOW=1 RUNNER='$(CAPI_VALGRIND)' capi-tests/run $(CAPI_LIBRARY) $(CAPI_PROGRAMS)
+	@RUNNER='$(CAPI_VALGRIND)' capi-tests/run $(CAPI_LIBRARY) $(CAPI_PROGRAMS)
 
 capi-corpus-check: capi-programs
 	@TEP_TEST_ORIGINAL=1 RUNNER='$(SHARED)/tools/peer forky' \

@@ -36,6 +36,11 @@ bool is_ours(void)
 	return !getenv("TEP_TEST_ORIGINAL");
 }
 
+bool is_slow(void)
+{
+	return *required_env("RUNNER");
+}
+
 void give_up(const char *file, int line, const char *what)
 {
 	dprintf(report, "%s:%d: required: %s\n", file, line, what);

@@ -39,6 +39,8 @@ void test_teardown(void);
 
 /* False when the runner says that the library under test is 1.9.0. */
 bool is_ours(void);
+/* Whether valgrind or an emulator runs the test, with a heap, a pace and a size of its own. */
+bool is_slow(void);
 /* The value of a variable that the runner must set. */
 const char *required_env(const char *name);
 /* Ends the test unless `function` lies in the library that the runner named. */

@@ -1,0 +1,167 @@
+/* Input that asks for too much is refused by name, within a cap on memory, CPU time and stack. */
+#include <pthread.h>
+#include <sys/resource.h>
+
+#include "sample.h"
+
+#define MEMORY_CAP (512 << 20)
+#define CPU_SECONDS 10
+#define STACK_BYTES (512 << 10)
+
+static void *call(void *body)
+{
+	((void (*)(void))body)();
+	return NULL;
+}
+
+static void run_capped(void (*body)(void))
+{
+	pthread_attr_t small_stack;
+	pthread_t thread;
+
+	if (!is_slow()) {
+		REQUIRE(!setrlimit(RLIMIT_AS, &(struct rlimit){ MEMORY_CAP, MEMORY_CAP }));
+		REQUIRE(!setrlimit(RLIMIT_CPU, &(struct rlimit){ CPU_SECONDS, CPU_SECONDS }));
+	}
+	tep_set_loglevel(TEP_LOG_WARNING);
+	pthread_attr_init(&small_stack);
+	pthread_attr_setstacksize(&small_stack, STACK_BYTES);
+	REQUIRE(!pthread_create(&thread, &small_stack, call, body));
+	pthread_join(thread, NULL);
+	pthread_attr_destroy(&small_stack);
+}
+
+#define CAPPED_TEST(name)          \
+	static void name(void);    \
+	TEST_OURS(name)            \
+	{                          \
+		run_capped(name);  \
+	}                          \
+	static void name(void)
+
+/* `head`, `open` `depth` times, `middle`, and `close` `depth` times. The caller frees it. */
+static char *nested(const char *head, const char *open, const char *middle, const char *close, int depth)
+{
+	trace_seq_puts(&out, head);
+	for (int i = 0; i < depth; i++)
+		trace_seq_puts(&out, open);
+	trace_seq_puts(&out, middle);
+	for (int i = 0; i < depth; i++)
+		trace_seq_puts(&out, close);
+	return strdup(take_output());
+}
+
+/* Frees `print`. The library's warnings are left in captured_err. */
+static const char *print_pair(char *print)
+{
+	const char *text;
+
+	renew_handle();
+	CAPTURE(add_event("test", "pair", PAIR_ID, PAIR_FIELDS, print); text = info(pair_record(1, 2)));
+	free(print);
+	return text;
+}
+
+/* Each is worth 1 at any even depth. */
+static const char *const shapes[][2] = {
+	{ "(", ")" }, { "!", "" }, { "- ", "" }, { "(int)", "" }, { "", " * REC->a" },
+	{ "REC->a ? ", " : 0" }, { "!REC->a ? 0 : ", "" }, { "({ ", "; })" }, { "__builtin_expect(", ", 0)" },
+};
+
+CAPPED_TEST(nesting_below_the_limit_is_computed)
+{
+	for (size_t i = 0; i < COUNT(shapes); i++)
+		check_str(__FILE__, __LINE__, shapes[i][0],
+			  print_pair(nested("\"%d\", ", shapes[i][0], "REC->a", shapes[i][1], 60)), "1");
+}
+
+CAPPED_TEST(nesting_at_any_depth_is_computed_or_refused_by_name)
+{
+	static const int depths[] = { 84, 126, 250, 254, 256, 258, 1000, 100000 };
+
+	for (size_t i = 0; i < COUNT(shapes); i++) {
+		for (size_t d = 0; d < COUNT(depths); d++) {
+			const char *text = print_pair(nested("\"%d\", ", shapes[i][0], "REC->a", shapes[i][1], depths[d]));
+
+			if (depths[d] < 1000 && !strcmp(text, "1"))
+				continue;
+			CHECK_STR(text, "[FAILED TO PARSE] a=1 b=2");
+			CHECK_HAS(captured_err, "nest");
+		}
+	}
+}
+
+CAPPED_TEST(calls_indexes_and_tables_count_as_nesting)
+{
+	static const char *const others[][2] = {
+		{ "f(", ")" }, { "REC->a[", "]" }, { "__print_symbolic(", ", {1, \"x\"})" }, { "sizeof(", ")" },
+		{ "__print_flags(1, \"\", {", ", \"x\"})" }, { "({ if (1) ", "; 1; })" }, { "{", "}" },
+	};
+
+	for (size_t i = 0; i < COUNT(others); i++)
+		CHECK_STR(print_pair(nested("\"%d\", ", others[i][0], "1", others[i][1], 100000)),
+			  "[FAILED TO PARSE] a=1 b=2");
+}
+
+CAPPED_TEST(variables_cannot_multiply_the_work)
+{
+	const char *text = print_pair(nested("\"%d\", ({ int x = REC->a; ", "x = x + x - REC->a; ", "x; })", "", 100));
+
+	if (strcmp(text, "1")) {
+		CHECK_STR(text, "[FAILED TO PARSE] a=1 b=2");
+		CHECK_HAS(captured_err, "limit");
+	}
+}
+
+CAPPED_TEST(widths_are_bounded)
+{
+	static const char *const formats[] = {
+		"\"%2000000000d\", REC->a", "\"%.2000000000d\", REC->a", "\"%99999999999999999999s\", \"x\"",
+		"\"%*d\", 2000000000 * REC->a, REC->a", "\"%*s\", -2147483647 - REC->a, \"x\"",
+	};
+
+	CHECK_INT(strlen(print_pair(strdup("\"%4096d\", REC->a"))), 4096);
+	for (size_t i = 0; i < COUNT(formats); i++)
+		check_true(__FILE__, __LINE__, formats[i], strlen(print_pair(strdup(formats[i]))) <= 1 << 15);
+}
+
+CAPPED_TEST(the_text_of_one_record_is_bounded)
+{
+	CHECK(strlen(print_pair(nested("\"", "%30000d", "\"", ", REC->a", 50000))) < 5 << 20);
+}
+
+CAPPED_TEST(long_flat_input_is_no_problem)
+{
+	CHECK_STR(print_pair(nested("\"%s\", __print_symbolic(REC->a", ", {0, \"no\"}", ", {1, \"yes\"})", "", 50000)), "yes");
+	CHECK_INT(strlen(print_pair(nested("\"", "%d", "\"", ", REC->a", 50000))), 50000);
+}
+
+CAPPED_TEST(filters_at_any_depth_match_or_are_refused_by_name)
+{
+	static const char *const forms[][3] = {
+		{ "(", "a == 1", ")" }, { "!(", "a == 1", ")" }, { "", "a == 1", " && b == 2" },
+		{ "b == 2 && (", "a == 1", ")" }, { "", "a", " + 1" },
+	};
+	static const int depths[] = { 50, 250, 1000, 100000 };
+	struct tep_event_filter *filter = tep_filter_alloc(tep);
+	char message[TEP_FILTER_ERROR_BUFSZ];
+
+	add_pair();
+	for (size_t i = 0; i < COUNT(forms); i++) {
+		for (size_t d = 0; d < COUNT(depths); d++) {
+			char *rule = nested("pair: ", forms[i][0], forms[i][1], forms[i][2], depths[d]);
+			int error = tep_filter_add_filter_str(filter, rule);
+
+			free(rule);
+			if (!error) {
+				CHECK_INT(tep_filter_match(filter, pair_record(1, 2)), FILTER_MATCH);
+				free(tep_filter_make_string(filter, PAIR_ID));
+				continue;
+			}
+			CHECK(depths[d] > 50);
+			CHECK_INT(tep_filter_strerror(filter, error, message, sizeof(message)), 0);
+			CHECK_HAS(message, "nest");
+		}
+	}
+	tep_filter_free(filter);
+}
