@@ -1,0 +1,115 @@
+//! An extent of the file as a series of blocks, decompressed where need be.
+
+use super::Extent;
+use crate::compression::{self, Compression, Decompressor};
+use crate::metadata::undecodable;
+use crate::reader::{Reader, WINDOW};
+use crate::source::Bytes;
+use crate::{Result, limits};
+
+pub(crate) struct Blocks<'t> {
+    reader: Reader<'t>,
+    compression: Option<Compression>,
+    /// How much of a plain extent makes a block: a whole number of pages.
+    plain_size: usize,
+    /// How many compressed chunks remain, once their count has been read.
+    chunks: Option<u32>,
+    /// The error that comes after the last block.
+    ending: Option<Result<()>>,
+    /// Where the latest block starts in the file.
+    start: u64,
+}
+
+impl<'t> Blocks<'t> {
+    pub fn new(file: &Reader<'t>, extent: Extent, page_size: usize, part: String) -> Self {
+        let Extent { offset, len, compression } = extent;
+        // Some versions of trace-cmd leave the count of chunks out of the length.
+        let len = len.saturating_add(if compression.is_some() { 4 } else { 0 });
+        let (reader, plain_size) =
+            (file.range(offset, len, part), WINDOW.next_multiple_of(page_size));
+        Self { reader, compression, plain_size, chunks: None, ending: None, start: offset }
+    }
+
+    /// The next block. An error spoils one block only: ask again until there is `None`.
+    pub fn next(&mut self, decompressor: &mut Decompressor) -> Option<Result<Bytes<'t>>> {
+        if let Some(ending) = &mut self.ending {
+            return std::mem::replace(ending, Ok(())).err().map(Err);
+        }
+        self.start = self.reader.position();
+        let block = match self.compression {
+            None => self.plain().map(|block| block.map(Ok)),
+            Some(kind) => self.chunk(kind, decompressor),
+        };
+        block.unwrap_or_else(|error| {
+            self.ending = Some(Ok(()));
+            Some(Err(error))
+        })
+    }
+
+    fn plain(&mut self) -> Result<Option<Bytes<'t>>> {
+        if self.reader.remaining() == 0 {
+            return Ok(None);
+        }
+        let block = self.reader.take_up_to(self.plain_size)?;
+        if block.len() < self.plain_size && self.reader.remaining() > 0 {
+            self.ending = Some(Err(self.reader.cut()));
+        }
+        Ok(Some(block))
+    }
+
+    /// The outer error ends the extent; after the inner one the next chunk can still be found.
+    fn chunk(
+        &mut self,
+        kind: Compression,
+        decompressor: &mut Decompressor,
+    ) -> Result<Option<Result<Bytes<'t>>>> {
+        let chunks = match self.chunks {
+            Some(chunks) => chunks,
+            None => self.reader.u32()?,
+        };
+        self.chunks = Some(chunks.saturating_sub(1));
+        if chunks == 0 {
+            // Padding may follow, but not another chunk.
+            let more = self.reader.remaining() > 12 && self.reader.peek(8)?.iter().any(|&b| b != 0);
+            return if more {
+                Err(self.reader.damaged("data follows the last chunk"))
+            } else {
+                Ok(None)
+            };
+        }
+        let packed_size = self.reader.limited(4, limits::CHUNK)?;
+        let size = self.reader.limited(4, limits::CHUNK);
+        if packed_size == 0 {
+            return Err(self.reader.damaged("a compressed chunk is empty"));
+        }
+        let whole = self.reader.require(packed_size as u64);
+        let packed = self.reader.take_up_to(packed_size)?;
+        if packed.len() < packed_size {
+            self.ending = Some(whole.and(Err(self.reader.cut())));
+            return Ok(Some(Ok(compression::start_of_block(kind, &packed, size?).into())));
+        }
+        Ok(Some(size.and_then(|size| {
+            let block = decompressor.block(kind, &packed, size);
+            block.map(Bytes::from).map_err(|cause| undecodable(self.part(), self.start, &cause))
+        })))
+    }
+
+    pub fn part(&self) -> &str {
+        &self.reader.part
+    }
+
+    /// The place in the file of the byte at `offset` in the latest block.
+    pub fn place(&self, offset: usize) -> u64 {
+        self.start.saturating_add(if self.compression.is_some() { 0 } else { offset as u64 })
+    }
+
+    /// How far the file has been read.
+    pub fn position(&self) -> u64 {
+        self.reader.position()
+    }
+
+    /// Whether the file ends inside the latest block.
+    pub fn is_cut(&self) -> bool {
+        matches!(self.ending, Some(Err(_)))
+    }
+}

@@ -1,0 +1,140 @@
+//! Finds each CPU's data in a version 7 buffer whose table of CPUs is lost.
+//!
+//! Each CPU that has data starts at the next page boundary, in rising order. Which CPUs those are,
+//! and the buffer's name, come from the kernel's statistics, which are stored before the data.
+
+use tep_core::page::{Cursor, Header};
+
+use super::{BufferData, Extent, Opening};
+use crate::reader::Reader;
+use crate::{Error, Result, limits};
+
+/// What the statistics say about one buffer.
+#[derive(Default)]
+struct Statistics {
+    name: String,
+    /// Each CPU that recorded anything, with its number of records.
+    cpus: Vec<(u32, u64)>,
+}
+
+fn statistics(text: &str) -> Vec<Statistics> {
+    let mut buffers = Vec::new();
+    let mut buffer = Statistics::default();
+    for (key, value) in text.lines().filter_map(|line| line.split_once(": ")) {
+        match (key, value.parse::<u64>(), buffer.cpus.last_mut()) {
+            ("Buffer", ..) => {
+                let next = Statistics { name: value.to_owned(), cpus: Vec::new() };
+                buffers.push(std::mem::replace(&mut buffer, next));
+            }
+            ("CPU", Ok(cpu), _) if cpu < limits::CPUS.most => buffer.cpus.push((cpu as u32, 0)),
+            ("entries" | "read events", Ok(count), Some((_, records))) => {
+                *records = records.saturating_add(count);
+            }
+            _ => {}
+        }
+    }
+    buffers.push(buffer);
+    buffers.iter_mut().for_each(|buffer| buffer.cpus.retain(|(_, records)| *records > 0));
+    buffers
+}
+
+/// Adds the buffer whose section has the body `body`.
+pub(super) fn buffer(
+    opening: &mut Opening,
+    file: &Reader,
+    mut body: Extent,
+    is_text: bool,
+) -> Result<()> {
+    // A recorder that was killed never went back to write the length.
+    let present = file.input_len().saturating_sub(body.offset);
+    body.len = if body.len == 0 { present } else { body.len.min(present) };
+
+    let is_missing = |stats: &Statistics| {
+        let has_data = |buffer: &BufferData| buffer.name == stats.name && !buffer.cpus.is_empty();
+        !stats.cpus.is_empty() && !opening.buffers.iter().any(has_data)
+    };
+    let Statistics { name, cpus } =
+        statistics(&opening.info.cpu_stats).into_iter().find(is_missing).unwrap_or_default();
+    let mut buffer = BufferData { name, page_size: opening.page_size, ..BufferData::default() };
+    if is_text {
+        buffer.text = Some(body);
+        return opening.add_buffer(buffer, body.offset);
+    }
+    let starts = match body.compression {
+        Some(_) => compressed_starts(file, body, opening.page_size.into()),
+        None => plain_starts(opening, file, body, &cpus)?,
+    };
+    let ends = starts.iter().skip(1).copied().chain([body.offset + body.len]);
+    let mut next_cpu = 0;
+    for (nth, (&offset, end)) in starts.iter().zip(ends).enumerate() {
+        let cpu = cpus.get(nth).map_or(next_cpu, |(cpu, _)| *cpu);
+        next_cpu = cpu + 1;
+        buffer.cpus.push((cpu, Extent { offset, len: end - offset, ..body }));
+    }
+    if starts.is_empty() {
+        return Ok(());
+    }
+    if let Some(Error::Cut { part, .. } | Error::Damaged { part, .. }) = &mut opening.fault.0 {
+        if !part.ends_with(INFERRED) {
+            part.push_str(INFERRED);
+        }
+    }
+    opening.add_buffer(buffer, body.offset)
+}
+
+const INFERRED: &str = " (the table of CPUs is lost, so CPU numbers are inferred)";
+
+/// A CPU's compressed data says where it ends.
+fn compressed_starts(file: &Reader, body: Extent, page_size: u64) -> Vec<u64> {
+    let end_of_cpu = |start| -> Result<u64> {
+        let mut reader = file.at(start, "");
+        for _ in 0..reader.u32()? {
+            let packed = reader.u32()?;
+            reader.skip(4 + u64::from(packed))?;
+        }
+        Ok(reader.position())
+    };
+    let mut starts = Vec::new();
+    let mut start = body.offset.next_multiple_of(page_size);
+    while start < body.offset + body.len && (starts.len() as u64) < limits::CPUS.most {
+        starts.push(start);
+        let Ok(end) = end_of_cpu(start) else { break };
+        start = end.next_multiple_of(page_size);
+    }
+    starts
+}
+
+/// A CPU's plain pages end when its records have all been counted, or when time steps back.
+fn plain_starts(
+    opening: &Opening,
+    file: &Reader,
+    body: Extent,
+    cpus: &[(u32, u64)],
+) -> Result<Vec<u64>> {
+    let layout = opening.layout();
+    let first = body.offset.next_multiple_of(opening.page_size.into());
+    let mut reader = file.range(first, (body.offset + body.len).saturating_sub(first), "");
+    let mut starts = Vec::new();
+    let (mut records, mut last_time) = (0, u64::MAX);
+    while (starts.len() as u64) < limits::CPUS.most {
+        let offset = reader.position();
+        let page = reader.take_up_to(opening.page_size as usize)?;
+        let Some(header) = Header::read(layout, &page) else { break };
+        let mut cursor = Cursor::with_header(layout, header, &page);
+        if cursor.at_end() {
+            continue;
+        }
+        let expected = cpus.get(starts.len().wrapping_sub(1)).map(|(_, records)| *records);
+        let counted = expected == Some(records) && starts.len() < cpus.len();
+        if starts.is_empty() || counted || header.time < last_time {
+            starts.push(offset);
+            records = 0;
+        }
+        last_time = header.time;
+        records += 1;
+        while cursor.advance(&page) {
+            records += 1;
+        }
+    }
+    Ok(starts)
+}

@@ -1,0 +1,144 @@
+//! What can go wrong, with the place and the cause.
+
+use std::{io, sync::Arc};
+
+/// The result of this crate's calls.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a trace, a selection or a field cannot be read. Offsets count bytes from the file's start.
+/// The message does not name the file, which the caller knows.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The operating system or the reader failed.
+    #[error(transparent)]
+    Io(Arc<io::Error>),
+    /// The content is of no known kind.
+    #[error("not a trace.dat or perf.data file")]
+    NotATrace,
+    /// The file is of a version or variant that this crate does not read.
+    #[error("{0} is not supported")]
+    Unsupported(String),
+    /// The file ends too early.
+    #[error("the file is cut at byte {offset}, in {part}")]
+    #[non_exhaustive]
+    Cut {
+        /// What was being read.
+        part: String,
+        /// Where the file ends.
+        offset: u64,
+    },
+    /// The file contradicts itself or its format.
+    #[error("damage at byte {offset}, in {part}: {cause}")]
+    #[non_exhaustive]
+    Damaged {
+        /// What was being read.
+        part: String,
+        /// The place; in compressed data, the start of the compressed block.
+        offset: u64,
+        /// What is wrong there.
+        cause: String,
+    },
+    /// The file declares a count or size far above anything real.
+    #[error("{what} is {value} at byte {offset}, above the limit of {limit}")]
+    #[non_exhaustive]
+    Limit {
+        /// What is limited.
+        what: &'static str,
+        /// The place.
+        offset: u64,
+        /// What the file asks for.
+        value: u64,
+        /// The most that is allowed.
+        limit: u64,
+    },
+    /// The trace has no event of this name.
+    #[error("no event {name:?}{}", suggest(nearest))]
+    #[non_exhaustive]
+    UnknownEvent {
+        /// The name asked for.
+        name: String,
+        /// Similar names that exist.
+        nearest: Vec<String>,
+    },
+    /// The event has no field of this name.
+    #[error("no field {name:?}{}", suggest(nearest))]
+    #[non_exhaustive]
+    UnknownField {
+        /// The name asked for.
+        name: String,
+        /// Similar names that exist.
+        nearest: Vec<String>,
+    },
+    /// The record is too short to hold the field.
+    #[error("field {name:?} lies outside its record of {size} bytes")]
+    #[non_exhaustive]
+    FieldOutsideRecord {
+        /// The field.
+        name: String,
+        /// The record's length.
+        size: usize,
+    },
+    /// A filter expression cannot be understood.
+    #[error("bad filter {filter:?}: {cause}")]
+    #[non_exhaustive]
+    Filter {
+        /// The filter as given.
+        filter: String,
+        /// What is wrong with it.
+        cause: String,
+    },
+}
+
+impl Error {
+    pub(crate) fn cut(part: impl Into<String>, offset: u64) -> Self {
+        Self::Cut { part: part.into(), offset }
+    }
+
+    pub(crate) fn damaged(part: impl Into<String>, offset: u64, cause: impl ToString) -> Self {
+        Self::Damaged { part: part.into(), offset, cause: cause.to_string() }
+    }
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        Self::Io(Arc::new(error))
+    }
+}
+
+/// The first fault of a file that is read on in spite of it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct FirstFault(pub Option<Error>);
+
+impl FirstFault {
+    #[cold]
+    pub fn note(&mut self, error: Error) {
+        self.0.get_or_insert(error);
+    }
+
+    /// The value of `result`, or nothing once its error is noted.
+    pub fn check<T>(&mut self, result: Result<T>) -> Option<T> {
+        result.map_err(|error| self.note(error)).ok()
+    }
+}
+
+fn suggest(nearest: &[String]) -> String {
+    if nearest.is_empty() { String::new() } else { format!("; nearest: {}", nearest.join(", ")) }
+}
+
+/// The few `names` that are most like `wanted`. A name's `system:` counts only if `wanted` has one.
+pub fn nearest(wanted: &str, names: impl IntoIterator<Item = impl Into<String>>) -> Vec<String> {
+    let wanted = wanted.to_lowercase().replace('/', ":");
+    let likeness = |name: &str| {
+        let last = name.rsplit(':').next().unwrap_or(name);
+        let name = if wanted.contains(':') { name } else { last }.to_lowercase();
+        let bonus = if name.contains(&wanted) { 0.4 } else { 0.0 };
+        strsim::normalized_damerau_levenshtein(&wanted, &name) + bonus
+    };
+    let mut scored: Vec<(f64, String)> =
+        names.into_iter().map(Into::into).map(|name| (likeness(&name), name)).collect();
+    scored.retain(|(score, _)| *score >= 0.5);
+    scored.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.cmp(&b.1)));
+    scored.dedup_by(|a, b| a.1 == b.1);
+    scored.into_iter().take(3).map(|(_, name)| name).collect()
+}

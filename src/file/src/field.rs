@@ -1,0 +1,144 @@
+//! A field of an event, and what kind of value it holds.
+
+use tep_core::format::{self, EventFormat, FieldFlags, Layout};
+use tep_core::machine::sign_extend;
+use tep_core::text::until_nul;
+use tep_core::{ByteOrder, Machine};
+
+use crate::{Array, Value};
+
+/// Which kind of [`Value`] a field has, in every event of its type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FieldKind {
+    /// [`Value::Unsigned`], of [`Field::size`] bytes.
+    Unsigned,
+    /// [`Value::Signed`], of [`Field::size`] bytes.
+    Signed,
+    /// [`Value::Text`].
+    Text,
+    /// [`Value::Bytes`].
+    Bytes,
+    /// [`Value::Array`].
+    #[non_exhaustive]
+    Array {
+        /// The size of each element in bytes.
+        element_size: u8,
+        /// Whether the elements are signed.
+        signed: bool,
+    },
+}
+
+/// A member of an [event type](crate::EventType). [`Event::value`](crate::Event::value) reads it.
+#[derive(Clone, Debug)]
+pub struct Field {
+    declared: format::Field,
+    kind: FieldKind,
+    /// Where the data really lies, and the field that counts its elements, if there is one.
+    layout: Layout,
+    count: Option<Layout>,
+    order: ByteOrder,
+}
+
+impl Field {
+    pub(crate) fn all_of(format: &EventFormat, machine: Machine) -> Vec<Self> {
+        let describe = |declared: &format::Field| {
+            let (mut layout, mut count) = (declared.layout, None);
+            // A stack is declared with 8 frames, and recorded with as many as it has.
+            if format.is_ftrace("kernel_stack") && declared.name == "caller" {
+                layout.trailing = true;
+                count = format.field(b"size").map(|size| size.layout);
+            }
+            let kind = kind_of(declared, machine);
+            Self { declared: declared.clone(), kind, layout, count, order: machine.order }
+        };
+        format.fields.iter().map(describe).collect()
+    }
+
+    /// Its name.
+    #[inline]
+    pub fn name(&self) -> &str {
+        &self.declared.name
+    }
+
+    /// Its C type, such as `pid_t`, `char[16]` or `__data_loc char[]`.
+    pub fn type_name(&self) -> &str {
+        &self.declared.type_name
+    }
+
+    /// Which kind of value it has.
+    #[inline]
+    pub fn kind(&self) -> FieldKind {
+        self.kind
+    }
+
+    /// Its distance from the start of [the record](crate::Event::bytes).
+    pub fn offset(&self) -> usize {
+        self.layout.offset as usize
+    }
+
+    /// Its size in bytes, or `None` if that differs from one event to the next.
+    pub fn size(&self) -> Option<usize> {
+        let varies = self.layout.trailing || self.layout.flags.has(FieldFlags::DYNAMIC);
+        (!varies).then_some(self.layout.size as usize)
+    }
+
+    /// Its value in `record`, unless it lies outside.
+    #[inline]
+    pub(crate) fn read<'e>(&self, record: &'e [u8]) -> Option<Value<'e>> {
+        let Self { layout, order, .. } = *self;
+        Some(match self.kind {
+            FieldKind::Unsigned => Value::Unsigned(layout.unsigned(record, order)?),
+            FieldKind::Signed => {
+                Value::Signed(sign_extend(layout.unsigned(record, order)?, layout.size as usize))
+            }
+            FieldKind::Text => Value::Text(until_nul(layout.bytes(record, order)?)),
+            FieldKind::Bytes => Value::Bytes(layout.bytes(record, order)?),
+            FieldKind::Array { element_size, signed } => {
+                let mut bytes = layout.bytes(record, order)?;
+                if let Some(count) = self.count.and_then(|count| count.unsigned(record, order)) {
+                    let len = count.saturating_mul(element_size.into()).min(bytes.len() as u64);
+                    bytes = &bytes[..len as usize];
+                }
+                Value::Array(Array { bytes, element_size, signed, order })
+            }
+        })
+    }
+}
+
+fn kind_of(field: &format::Field, machine: Machine) -> FieldKind {
+    let layout = field.layout;
+    let signed = layout.flags.has(FieldFlags::SIGNED);
+    let element = field.element_type().trim_start_matches("const ");
+    if !layout.is_array() {
+        return match layout.size {
+            1 | 2 | 4 | 8 if signed => FieldKind::Signed,
+            1 | 2 | 4 | 8 => FieldKind::Unsigned,
+            _ => FieldKind::Bytes,
+        };
+    }
+    let is_struct = element.starts_with("struct ") && !element.ends_with('*');
+    let is_fixed = field.array_len > 0 && layout.size > 0 && layout.size % field.array_len == 0;
+    let size =
+        if is_fixed { layout.size / field.array_len } else { size_of_type(element, machine) };
+    match size {
+        1 if element == "char" => FieldKind::Text,
+        1 if !signed => FieldKind::Bytes,
+        1 | 2 | 4 | 8 if !is_struct => FieldKind::Array { element_size: size as u8, signed },
+        _ => FieldKind::Bytes,
+    }
+}
+
+/// The size of one of the kernel's integer types, or 0.
+fn size_of_type(name: &str, machine: Machine) -> u32 {
+    let name = name.trim_start_matches("unsigned ").trim_start_matches("signed ");
+    match name.trim_start_matches("__") {
+        "char" | "bool" | "u8" | "s8" | "uint8_t" | "int8_t" => 1,
+        "short" | "u16" | "s16" | "uint16_t" | "int16_t" => 2,
+        "int" | "unsigned" | "u32" | "s32" | "uint32_t" | "int32_t" | "pid_t" => 4,
+        "long long" | "u64" | "s64" | "uint64_t" | "int64_t" => 8,
+        "long" | "size_t" | "cpumask_t" => machine.long_size.into(),
+        pointer if pointer.ends_with('*') => machine.long_size.into(),
+        _ => 0,
+    }
+}

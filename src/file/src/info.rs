@@ -1,0 +1,118 @@
+//! What a file says about its recording.
+
+use tep_core::{ByteOrder, Machine};
+
+/// The kind of file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Container {
+    /// trace-cmd's trace.dat, version 6.
+    TraceDat6,
+    /// trace-cmd's trace.dat, version 7.
+    TraceDat7,
+    /// perf.data, written to a file.
+    Perf,
+    /// perf.data, written to a pipe.
+    PerfPipe,
+}
+
+/// Facts about the file, the traced machine and its clock. What the file does not say is `None`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Info {
+    /// The kind of file.
+    pub container: Container,
+    /// The file's length in bytes.
+    pub size: u64,
+    /// `"zstd"` or `"zlib"`, if the file is compressed.
+    pub compression: Option<&'static str>,
+    /// The version of the program that made the recording.
+    pub recorder: Option<String>,
+    /// The machine's name.
+    pub hostname: Option<String>,
+    /// The kernel's release, as `uname -r` gives it.
+    pub release: Option<String>,
+    /// The architecture, as `uname -m` gives it.
+    pub arch: Option<String>,
+    /// Whether the machine is big-endian.
+    pub big_endian: bool,
+    /// The size of the kernel's `long`: 4 or 8.
+    pub long_size: u8,
+    /// The number of CPUs, idle ones included; 0 if the file does not say.
+    pub cpu_count: u32,
+    /// The name of the clock, such as `local`, `mono` or `x86-tsc`.
+    pub clock: Option<String>,
+    /// Whether times are nanoseconds. Otherwise they are ticks of [`clock`](Self::clock).
+    pub nanoseconds: bool,
+    /// What to add to a time to get nanoseconds since 1970.
+    pub epoch_offset: Option<i64>,
+    /// The ring buffers, the top one first. perf.data has one.
+    pub buffers: Vec<Buffer>,
+    /// The number that other files of the same session know this one by.
+    pub trace_id: Option<u64>,
+    /// In a guest's trace, the [`trace_id`](Self::trace_id) of the host whose clock it follows.
+    pub host_trace_id: Option<u64>,
+    /// In a host's trace, the guests that were traced with it.
+    pub guests: Vec<Guest>,
+    /// The kernel's statistics for each CPU's buffer, as text.
+    pub cpu_stats: String,
+}
+
+impl Info {
+    pub(crate) fn machine(&self) -> Machine {
+        let order = if self.big_endian { ByteOrder::Big } else { ByteOrder::Little };
+        Machine { order, long_size: self.long_size }
+    }
+
+    pub(crate) fn new(container: Container, size: u64, machine: Machine) -> Self {
+        Self {
+            container,
+            size,
+            compression: None,
+            recorder: None,
+            hostname: None,
+            release: None,
+            arch: None,
+            big_endian: machine.order == ByteOrder::Big,
+            long_size: machine.long_size,
+            cpu_count: 0,
+            clock: None,
+            nanoseconds: true,
+            epoch_offset: None,
+            buffers: vec![Buffer::default()],
+            trace_id: None,
+            host_trace_id: None,
+            guests: Vec::new(),
+            cpu_stats: String::new(),
+        }
+    }
+}
+
+/// A ring buffer, which tracefs calls an instance.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Buffer {
+    /// Its name; empty for the top buffer.
+    pub name: String,
+    /// The name of its clock.
+    pub clock: Option<String>,
+    /// The size of its pages in bytes; 0 in perf.data.
+    pub page_size: u32,
+    /// The CPUs that have data in it; empty in perf.data, which does not list them.
+    pub cpus: Vec<u32>,
+    /// Whether it holds a latency tracer's text in place of records: see
+    /// [`Trace::latency_text`](crate::Trace::latency_text).
+    pub latency: bool,
+}
+
+/// A virtual machine that was traced together with its host.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Guest {
+    /// Its name.
+    pub name: String,
+    /// The [`Info::trace_id`] of its own file.
+    pub trace_id: u64,
+    /// Each of its CPUs, with the pid of the host task that runs it.
+    pub cpu_pids: Vec<(u32, i32)>,
+}

@@ -1,0 +1,137 @@
+//! A perf sample: the members that its event asked for, in a fixed order.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use tep_core::ByteOrder;
+
+use super::Attr;
+
+/// The bits of an attribute's `sample_type`.
+pub(super) mod member {
+    pub const IP: u64 = 1 << 0;
+    pub const TID: u64 = 1 << 1;
+    pub const TIME: u64 = 1 << 2;
+    pub const ADDRESS: u64 = 1 << 3;
+    pub const READ: u64 = 1 << 4;
+    pub const CALL_CHAIN: u64 = 1 << 5;
+    pub const ID: u64 = 1 << 6;
+    pub const CPU: u64 = 1 << 7;
+    pub const PERIOD: u64 = 1 << 8;
+    pub const STREAM_ID: u64 = 1 << 9;
+    pub const RAW: u64 = 1 << 10;
+    pub const IDENTIFIER: u64 = 1 << 16;
+}
+
+/// Entries of a call chain from here up are not addresses, but say whose addresses follow.
+const FIRST_CONTEXT: u64 = -4095i64 as u64;
+const CONTEXT_KERNEL: u64 = -128i64 as u64;
+
+/// What perf recorded about an event besides its payload. What it was not asked for is `None`.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Sample {
+    /// The instruction pointer.
+    pub ip: Option<u64>,
+    /// Whether [`ip`](Self::ip) is in the kernel.
+    pub in_kernel: bool,
+    /// The process, which the kernel calls the thread group.
+    pub pid: Option<i32>,
+    /// The thread.
+    pub tid: Option<i32>,
+    /// The address of the data that was accessed.
+    pub address: Option<u64>,
+    /// The id of the counter that took the sample.
+    pub id: Option<u64>,
+    /// How many occurrences the sample stands for.
+    pub period: Option<u64>,
+    /// The call chain, innermost frame first, without perf's context markers.
+    pub call_chain: Vec<u64>,
+    /// How many frames at the start of [`call_chain`](Self::call_chain) are the kernel's.
+    pub kernel_frames: usize,
+    /// The task's name at the time.
+    pub(crate) comm: Option<Arc<[u8]>>,
+}
+
+/// The time of a sample, without reading the rest.
+pub(super) fn time(attr: &Attr, order: ByteOrder, body: &[u8]) -> Option<u64> {
+    let before = attr.members & (member::IDENTIFIER | member::IP | member::TID);
+    order.u64(body, 8 * before.count_ones() as usize).filter(|_| attr.members & member::TIME != 0)
+}
+
+/// A sample's body, read from front to back. Every read is `None` past its end.
+struct Members<'a> {
+    body: &'a [u8],
+    offset: usize,
+    order: ByteOrder,
+    present: u64,
+}
+
+impl Members<'_> {
+    fn take(&mut self, len: u64) -> Option<Range<usize>> {
+        let start = self.offset;
+        self.offset = start.checked_add(len.try_into().ok()?)?;
+        (self.offset <= self.body.len()).then_some(start..self.offset)
+    }
+
+    fn number(&mut self, size: usize) -> Option<u64> {
+        self.order.read(self.body, self.take(size as u64)?.start, size)
+    }
+
+    /// The next number, if `member` is present.
+    fn optional(&mut self, member: u64, size: usize) -> Option<Option<u64>> {
+        if self.present & member == 0 { Some(None) } else { self.number(size).map(Some) }
+    }
+
+    /// Passes over the counter values, whose layout `format` gives.
+    fn skip_counters(&mut self, format: u64) -> Option<()> {
+        const TIMES: u64 = 0b11;
+        const GROUP: u64 = 1 << 3;
+        const ID_AND_LOST: u64 = 0b10100;
+        let words = |bits: u64| u64::from((format & bits).count_ones());
+        let counters = if format & GROUP != 0 { self.number(8)? } else { 1 };
+        self.take(8 * words(TIMES))?;
+        self.take(counters.checked_mul(8 + 8 * words(ID_AND_LOST))?).map(drop)
+    }
+}
+
+/// Reads a sample's body. Gives its CPU and the range of its payload too; `None` if it is too short.
+pub(super) fn read(
+    attr: &Attr,
+    order: ByteOrder,
+    misc: u16,
+    body: &[u8],
+) -> Option<(Sample, Option<u32>, Range<usize>)> {
+    const MODE_KERNEL: u16 = 1;
+    let mut members = Members { body, offset: 0, order, present: attr.members };
+    let mut sample = Sample { in_kernel: misc & 7 == MODE_KERNEL, ..Sample::default() };
+    let identifier = members.optional(member::IDENTIFIER, 8)?;
+    sample.ip = members.optional(member::IP, 8)?;
+    sample.pid = members.optional(member::TID, 4)?.map(|pid| pid as i32);
+    sample.tid = members.optional(member::TID, 4)?.map(|tid| tid as i32);
+    members.optional(member::TIME, 8)?;
+    sample.address = members.optional(member::ADDRESS, 8)?;
+    sample.id = members.optional(member::ID, 8)?.or(identifier);
+    members.optional(member::STREAM_ID, 8)?;
+    let cpu = members.optional(member::CPU, 4)?.map(|cpu| cpu as u32);
+    members.optional(member::CPU, 4)?;
+    sample.period = members.optional(member::PERIOD, 8)?.or(attr.period);
+    if attr.members & member::READ != 0 {
+        members.skip_counters(attr.read_format)?;
+    }
+    let depth = members.optional(member::CALL_CHAIN, 8)?.unwrap_or(0);
+    let chain = members.take(depth.checked_mul(8)?)?;
+    sample.call_chain.reserve_exact(depth as usize);
+    let mut in_kernel = sample.in_kernel;
+    for entry in chain.step_by(8).filter_map(|offset| order.u64(body, offset)) {
+        if entry >= FIRST_CONTEXT {
+            in_kernel = entry == CONTEXT_KERNEL;
+            continue;
+        }
+        sample.kernel_frames +=
+            usize::from(in_kernel && sample.kernel_frames == sample.call_chain.len());
+        sample.call_chain.push(entry);
+    }
+    let len = members.optional(member::RAW, 4)?.unwrap_or(0);
+    Some((sample, cpu, members.take(len)?))
+}

@@ -1,0 +1,187 @@
+//! perf's samples and gaps in time order, with each task's name followed through fork and exec.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use tep_core::ByteOrder;
+use tep_core::text::until_nul;
+
+use super::frames::{Frame, Frames};
+use super::order::Sorter;
+use super::sample::{self, member};
+use super::{DATA, Perf, record};
+use crate::error::FirstFault;
+use crate::{Error, Event, Lost, Record, Result, Trace, limits};
+
+pub(crate) struct Stream<'t> {
+    trace: &'t Trace,
+    perf: &'t Perf,
+    order: ByteOrder,
+    frames: Frames<'t>,
+    at_end: bool,
+    /// Records with the index of their attribute.
+    sorter: Sorter<(Frame<'t>, usize)>,
+    comms: HashMap<i32, Arc<[u8]>>,
+    /// The time of the latest record read, and of the latest handed out.
+    read_time: u64,
+    time: u64,
+    /// Losses that the kernel reported in place, and the total that perf wrote at the end.
+    lost_in_place: u64,
+    lost_in_total: u64,
+    loaded_bytes: u64,
+    fault: FirstFault,
+}
+
+impl<'t> Stream<'t> {
+    pub fn new(trace: &'t Trace, perf: &'t Perf) -> Self {
+        let file = trace.file();
+        Self {
+            trace,
+            perf,
+            order: file.order,
+            frames: perf.frames(&file),
+            at_end: false,
+            sorter: Sorter::new(),
+            comms: [(0, Arc::from(&b"swapper"[..]))].into_iter().collect(),
+            read_time: 0,
+            time: 0,
+            lost_in_place: 0,
+            lost_in_total: 0,
+            loaded_bytes: 0,
+            fault: FirstFault::default(),
+        }
+    }
+
+    #[inline(never)]
+    pub fn next(&mut self) -> Option<Record<'t>> {
+        loop {
+            if let Some((time, (frame, attr))) = self.sorter.pop() {
+                self.loaded_bytes += frame.bytes.len() as u64;
+                let record = self.interpret(time, &frame, attr);
+                if let Some(record) = self.fault.check(record).flatten() {
+                    return Some(record);
+                }
+            } else if self.at_end {
+                // The kernel reports a gap with the next record, so a last one is only in the total.
+                let count = std::mem::take(&mut self.lost_in_total);
+                let count = count.checked_sub(self.lost_in_place).filter(|count| *count > 0)?;
+                return Some(self.gap(self.time, None, count));
+            } else {
+                let more = self.read();
+                if self.fault.check(more) != Some(true) {
+                    self.at_end = true;
+                    self.sorter.release(u64::MAX);
+                }
+            }
+        }
+    }
+
+    /// Reads one record into the sorter. Returns whether there was one.
+    fn read(&mut self) -> Result<bool> {
+        let Some(frame) = self.frames.next()? else { return Ok(false) };
+        match frame.kind {
+            record::FINISHED_ROUND => self.sorter.finish_round(),
+            record::SAMPLE | record::COMM | record::FORK | record::LOST | record::LOST_SAMPLES => {
+                self.enqueue(frame);
+            }
+            _ => {}
+        }
+        Ok(true)
+    }
+
+    fn enqueue(&mut self, frame: Frame<'t>) {
+        let (body, is_sample) = (frame.body(), frame.kind == record::SAMPLE);
+        let Some(index) = self.perf.attrs.of_record(self.order, body, is_sample) else {
+            let cause = "a record belongs to none of the file's events";
+            return self.fault.note(Error::damaged(DATA, frame.place, cause));
+        };
+        let attr = &self.perf.attrs()[index];
+        let time = match is_sample {
+            true => sample::time(attr, self.order, body),
+            false => attr.in_trailer(body, member::TIME).and_then(|at| self.order.u64(body, at)),
+        };
+        let time = time.filter(|time| !matches!(*time, 0 | u64::MAX));
+        if frame.kind == record::LOST_SAMPLES && time.is_none() {
+            // With this flag they were not lost, but dropped by a filter that the user gave.
+            const FILTERED: u16 = 1 << 15;
+            let count = self.order.u64(body, 0).filter(|_| frame.misc & FILTERED == 0);
+            self.lost_in_total = self.lost_in_total.saturating_add(count.unwrap_or(0));
+            return;
+        }
+        // A record without a time stays behind the one before it.
+        self.read_time = time.unwrap_or(self.read_time);
+        let place = frame.place;
+        self.sorter.push(self.read_time, frame.bytes.len(), (frame, index));
+        if self.read_time == 0 {
+            self.sorter.release(0);
+        } else if self.fault.check(limits::HELD.check(self.sorter.weight(), place)).is_none() {
+            self.sorter.release(u64::MAX);
+        }
+    }
+
+    fn interpret(
+        &mut self,
+        time: u64,
+        frame: &Frame<'t>,
+        index: usize,
+    ) -> Result<Option<Record<'t>>> {
+        let (attr, order, body) = (&self.perf.attrs()[index], self.order, frame.body());
+        let task =
+            |offset| order.u32(body, offset).map(|id| id as i32).ok_or_else(|| frame.too_short());
+        match frame.kind {
+            record::SAMPLE => {
+                let (mut sample, cpu, payload) =
+                    sample::read(attr, order, frame.misc, body).ok_or_else(|| frame.too_short())?;
+                sample.comm = sample.tid.and_then(|tid| self.comms.get(&tid).cloned());
+                let header = frame.bytes.len() - body.len();
+                let data = frame.bytes.slice(header + payload.start..header + payload.end);
+                self.time = time;
+                let event = Event::from_sample(self.trace, index, cpu, time, data, sample);
+                return Ok(Some(Record::Event(event)));
+            }
+            record::COMM => {
+                // The kernel's names have 15 bytes; perf makes up longer ones for kernel threads.
+                const LONGEST: usize = 64;
+                let (tid, name) = (task(4)?, until_nul(body.get(8..).unwrap_or_default()));
+                self.name_task(tid, Arc::from(&name[..name.len().min(LONGEST)]), frame.place)?;
+            }
+            record::FORK => match (task(8)?, self.comms.get(&task(12)?)) {
+                (child, Some(name)) => self.name_task(child, Arc::clone(name), frame.place)?,
+                (child, None) => drop(self.comms.remove(&child)),
+            },
+            _ => {
+                let in_buffer = frame.kind == record::LOST;
+                let count = order.u64(body, if in_buffer { 8 } else { 0 });
+                let count = count.ok_or_else(|| frame.too_short())?;
+                if in_buffer {
+                    self.lost_in_place = self.lost_in_place.saturating_add(count);
+                }
+                let cpu = attr.in_trailer(body, member::CPU).and_then(|at| order.u32(body, at));
+                return Ok(Some(self.gap(time, cpu, count)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn name_task(&mut self, tid: i32, name: Arc<[u8]>, place: u64) -> Result<()> {
+        limits::TASKS.check(self.comms.len() as u64, place)?;
+        self.comms.insert(tid, name);
+        Ok(())
+    }
+
+    fn gap(&self, time: u64, cpu: Option<u32>, count: u64) -> Record<'t> {
+        Record::Lost(Lost { buffer: 0, cpu, since: 0, time, count: Some(count) })
+    }
+
+    pub fn take_fault(&mut self) -> Option<Error> {
+        self.fault.0.take()
+    }
+
+    pub fn progress(&self) -> (u64, u64) {
+        self.frames.progress()
+    }
+
+    pub fn loaded_bytes(&self) -> u64 {
+        self.loaded_bytes
+    }
+}
