@@ -5,18 +5,13 @@ use alloc::vec::Vec;
 /// Far above what Linux supports. It bounds the memory that a damaged record can ask for.
 const MAX_CPUS: usize = 1 << 16;
 
+/// Copies of names, since a function resolver only lends them.
+type Stack = Vec<Vec<u8>>;
+
 /// For each CPU, the function last seen at each depth. A trace needs one of these.
 #[derive(Clone, Debug, Default)]
 pub struct CallStacks {
     cpus: Vec<Stack>,
-}
-
-#[derive(Clone, Debug, Default)]
-struct Stack {
-    /// Copies, since a function resolver only lends its names. Those from `depth` on are spare
-    /// buffers.
-    names: Vec<Vec<u8>>,
-    depth: usize,
 }
 
 impl CallStacks {
@@ -26,40 +21,43 @@ impl CallStacks {
     }
 
     /// Notes a call and returns the depth of its caller. A caller that is not on the CPU's stack
-    /// starts a new one. Without memory, the depth is 0.
+    /// is put at depth 0. Deeper entries stay, so that after an interrupt the interrupted
+    /// calls are found again. Without memory, the depth is 0.
     pub fn enter(&mut self, cpu: i32, caller: &[u8], callee: Option<&[u8]>) -> usize {
         let cpu = usize::try_from(cpu).ok().filter(|&cpu| cpu < MAX_CPUS);
         let Some(stack) = cpu.and_then(|cpu| grown(&mut self.cpus, cpu)) else { return 0 };
-        let known = stack.names.iter().take(stack.depth).position(|name| name == caller);
-        let depth = known.unwrap_or_else(|| {
-            stack.depth = 0;
-            stack.set(0, caller);
+        let depth = stack.iter().position(|name| same(name, caller)).unwrap_or_else(|| {
+            set(stack, 0, caller);
             0
         });
         if let Some(callee) = callee {
-            stack.set(depth + 1, callee);
+            set(stack, depth + 1, callee);
         }
         depth
     }
 }
 
-impl Stack {
-    fn set(&mut self, depth: usize, name: &[u8]) {
-        let Some(slot) = grown(&mut self.names, depth) else { return };
-        slot.clear();
-        if slot.try_reserve(name.len()).is_ok() {
-            slot.extend_from_slice(name);
-            self.depth = self.depth.max(depth + 1);
-        }
+/// Equality that seldom needs `memcmp` to say no.
+#[inline]
+fn same(left: &[u8], right: &[u8]) -> bool {
+    left.len() == right.len() && left.last() == right.last() && left == right
+}
+
+#[inline]
+fn set(stack: &mut Stack, depth: usize, name: &[u8]) {
+    let Some(slot) = grown(stack, depth) else { return };
+    slot.clear();
+    if slot.try_reserve(name.len()).is_ok() {
+        slot.extend_from_slice(name);
     }
 }
 
 /// The item at `index`, after adding empty ones up to it.
 #[inline]
-fn grown<T: Default>(items: &mut Vec<T>, index: usize) -> Option<&mut T> {
+fn grown<T>(items: &mut Vec<Vec<T>>, index: usize) -> Option<&mut Vec<T>> {
     if index >= items.len() {
         items.try_reserve(index + 1 - items.len()).ok()?;
-        items.resize_with(index + 1, T::default);
+        items.resize_with(index + 1, Vec::new);
     }
     items.get_mut(index)
 }
