@@ -26,3 +26,27 @@ $(PLUGIN_FOLDER)/plugin_%.so: $(PLUGIN_SHELL)/entry.c $(PLUGIN_SHELL)/exports.ma
 install-plugins: plugins
 	install -d $(DESTDIR)$(LIBDIR)/traceevent/plugins
 	install -m 644 $(PLUGIN_FILES) $(DESTDIR)$(LIBDIR)/traceevent/plugins
+
+PLUGIN_CHECKS := src/plugins/checks
+PLUGIN_CHECK_CC = $(CC) -Wall -Wextra -Werror -Iinclude/traceevent $(CFLAGS) $(LDFLAGS) -o $@ $<
+
+$(BUILD)/plugin-checks/replay: $(PLUGIN_CHECKS)/replay.c $(BUILD)/lib/libtraceevent.so.1
+	@mkdir -p $(@D)
+	$(PLUGIN_CHECK_CC) -rdynamic $(BUILD)/lib/libtraceevent.so.1 -ldl
+
+$(BUILD)/plugin-checks/lifetime: $(PLUGIN_CHECKS)/lifetime.c
+	@mkdir -p $(@D)
+	$(PLUGIN_CHECK_CC) -pthread -ldl
+
+.PHONY: plugins-test plugins-corpus-check
+check: plugins-test
+corpus-check: plugins-corpus-check
+
+plugins-test: plugins $(BUILD)/plugin-checks/replay $(BUILD)/plugin-checks/lifetime
+	python3 -B $(PLUGIN_CHECKS)/standalone.py $(BUILD)/lib $(BUILD)/plugin-checks/replay
+	$(BUILD)/plugin-checks/lifetime $(abspath $(BUILD))/lib
+	valgrind -q --error-exitcode=1 --leak-check=full --show-leak-kinds=definite,indirect \
+		--errors-for-leak-kinds=definite,indirect $(BUILD)/plugin-checks/lifetime $(abspath $(BUILD))/lib
+
+plugins-corpus-check: plugins $(BUILD)/plugin-checks/replay
+	python3 -B $(PLUGIN_CHECKS)/against_debian.py $(SHARED) $(BUILD)/lib $(BUILD)/plugin-checks/replay
