@@ -1,5 +1,8 @@
-# The C tests; see docs/testing.md. Included by the top Makefile, which provides `lib`.
-.PHONY: capi-test capi-valgrind capi-corpus-check capi-programs
+# The C tests; see docs/testing.md. Included by the top Makefile, which provides `lib` and `plugins`.
+.PHONY: capi-test capi-valgrind capi-races capi-corpus-check capi-programs
+check: capi-test
+test: capi-valgrind capi-races
+corpus-check: capi-corpus-check
 
 CAPI_INCLUDE ?= include
 CAPI_OUT := $(BUILD)/capi-tests
@@ -44,7 +47,7 @@ $(CAPI_OUT)/static: $(CAPI_OUT)/log_override.o $(CAPI_SUPPORT) lib
 $(CAPI_OUT)/probe_plugin.so: $(CAPI_OUT)/support/probe_plugin.o
 	@$(CC) -shared $^ -o $@
 
-capi-programs: lib $(CAPI_PROGRAMS) $(CAPI_OUT)/probe_plugin.so
+capi-programs: lib plugins $(CAPI_PROGRAMS) $(CAPI_OUT)/probe_plugin.so
 
 capi-test: capi-programs $(CAPI_OUT)/static
 	@capi-tests/check-exports $(CAPI_LIBRARY) src/capi/exports.txt $(CAPI_OBJECTS)
@@ -56,8 +59,12 @@ CAPI_VALGRIND := valgrind -q --error-exitcode=99 --leak-check=full \
 capi-valgrind: capi-programs
 	@RUNNER='$(CAPI_VALGRIND)' capi-tests/run $(CAPI_LIBRARY) $(CAPI_PROGRAMS)
 
+capi-races:
+	@CARGO='$(CARGO)' capi-tests/races/check $(CAPI_OUT)/races $(CAPI_FLAGS)
+
 capi-corpus-check: capi-programs
 	@TEP_TEST_ORIGINAL=1 RUNNER='$(SHARED)/tools/peer forky' \
 		capi-tests/run /usr/lib/x86_64-linux-gnu/libtraceevent.so.1 $(CAPI_PROGRAMS)
+	@python3 -B capi-tests/corpus/compare.py $(SHARED) $(CAPI_LIBRARY)
 
 -include $(wildcard $(CAPI_OUT)/*.d $(CAPI_OUT)/support/*.d)

@@ -168,6 +168,8 @@ void capture_end(void)
 		texts[i][fread(texts[i], 1, sizeof(captured_out) - 1, capture_files[i])] = 0;
 		fclose(capture_files[i]);
 	}
+	if (strstr(captured_err, "panicked at"))
+		give_up(__FILE__, __LINE__, captured_err);
 	errno = entry_errno;
 }
 
