@@ -2,7 +2,7 @@
  * What makes a plugin file one plugin rather than another, and the weak symbols, which stable Rust
  * cannot define. Compiled once for each plugin, with -DPLUGIN=tep_standard_NAME -DIS_NAME.
  */
-#include <stddef.h>
+#include <stdlib.h>
 
 #define INTERNAL __attribute__((visibility("hidden")))
 #define OVERRIDABLE __attribute__((weak, visibility("default")))
@@ -15,6 +15,12 @@ extern const void *const PLUGIN;
 INTERNAL const void *shell_plugin(void)
 {
 	return PLUGIN;
+}
+
+/* On some targets Rust's prebuilt arithmetic routines name this, though they never unwind. */
+INTERNAL __attribute__((weak)) void rust_eh_personality(void)
+{
+	abort();
 }
 
 #ifdef IS_function
