@@ -11,6 +11,7 @@ mod error;
 mod event;
 mod ffi;
 mod field;
+mod filter;
 mod handle;
 mod kbuffer;
 mod log;

@@ -8,6 +8,7 @@
 
 pub mod btf;
 pub mod comms;
+pub mod filter;
 pub mod format;
 mod kernel;
 pub mod limits;

@@ -13,3 +13,17 @@ pub const MAX_PRINT_WIDTH: usize = 1 << 15;
 
 /// How much text one record may print. Printing stops at the next conversion past it.
 pub const MAX_RECORD_TEXT: usize = 1 << 22;
+
+/// How many operators one filter expression may have, and how many parentheses may be open in it.
+pub const MAX_FILTER_OPERATORS: usize = 1 << 16;
+
+/// The length of a filter's expression times the number of events that it selects; also the length
+/// of its selectors times the number of events that they are tried against.
+pub const MAX_FILTER_WORK: usize = 1 << 27;
+
+/// How many elements a regular expression may have once its repetitions are written out. Patterns
+/// of plain text and `.*` are not limited.
+pub const MAX_REGEX_SIZE: usize = 1 << 10;
+
+/// How deeply the groups of a regular expression may nest.
+pub const MAX_REGEX_NESTING: usize = 32;

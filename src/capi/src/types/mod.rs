@@ -4,12 +4,14 @@
 
 mod errno;
 mod event;
+mod filter;
 mod kbuffer;
 mod print_arg;
 mod seq;
 
 pub use errno::*;
 pub use event::*;
+pub use filter::*;
 pub use kbuffer::*;
 pub use print_arg::*;
 pub use seq::*;
