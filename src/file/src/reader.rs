@@ -88,9 +88,7 @@ impl<'s> Reader<'s> {
 
     /// The error for a read that found the end of the file.
     pub fn cut(&self) -> Error {
-        // A short window shows that the file has shrunk since it was opened.
-        let window_end = self.window_start + self.window.len() as u64;
-        Error::cut(&*self.part, window_end.min(self.input.len()))
+        Error::cut(&*self.part, self.input.present_len())
     }
 
     /// Checks that `len` more bytes are inside the range and the input.
@@ -100,7 +98,7 @@ impl<'s> Reader<'s> {
             return Err(self.damaged(format!("{len} bytes are needed where {left} remain")));
         }
         if self.position + len > self.input.len() {
-            return Err(Error::cut(&*self.part, self.input.len()));
+            return Err(self.cut());
         }
         Ok(())
     }

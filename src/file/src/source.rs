@@ -2,7 +2,7 @@
 
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::{Deref, Range};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub(crate) trait ReadSeek: Read + Seek + Send {}
 impl<T: Read + Seek + Send> ReadSeek for T {}
@@ -33,6 +33,13 @@ pub(crate) struct Seekable {
     len: u64,
 }
 
+impl Seekable {
+    fn lock(&self) -> MutexGuard<'_, Box<dyn ReadSeek>> {
+        // Every use seeks first, so a panic in another thread leaves nothing half done.
+        self.reader.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
 /// Bytes that can be read at any offset.
 #[derive(Clone, Copy)]
 pub(crate) enum Input<'s> {
@@ -48,6 +55,12 @@ impl<'s> Input<'s> {
         }
     }
 
+    /// The length now, which is less than it was if the file has been cut while open.
+    pub fn present_len(self) -> u64 {
+        let Self::Seekable(seekable) = self else { return self.len() };
+        seekable.lock().seek(SeekFrom::End(0)).map_or(seekable.len, |len| len.min(seekable.len))
+    }
+
     /// `len` bytes from `offset`, or fewer where the input ends.
     pub fn read(self, offset: u64, len: usize) -> io::Result<Bytes<'s>> {
         let offset = offset.min(self.len());
@@ -58,8 +71,7 @@ impl<'s> Input<'s> {
                 let mut bytes = Vec::new();
                 bytes.try_reserve_exact(len)?;
                 bytes.resize(len, 0);
-                // Every use seeks first, so a panic in another thread leaves nothing half done.
-                let mut reader = seekable.reader.lock().unwrap_or_else(PoisonError::into_inner);
+                let mut reader = seekable.lock();
                 reader.seek(SeekFrom::Start(offset))?;
                 let mut filled = 0;
                 while filled < len {

@@ -10,8 +10,9 @@ use crate::{Result, limits};
 pub(crate) struct Blocks<'t> {
     reader: Reader<'t>,
     compression: Option<Compression>,
-    /// How much of a plain extent makes a block: a whole number of pages.
-    plain_size: usize,
+    page_size: usize,
+    /// The start of a page that the last chunk ended in.
+    unfinished: Vec<u8>,
     /// How many compressed chunks remain, once their count has been read.
     chunks: Option<u32>,
     /// The error that comes after the last block.
@@ -25,9 +26,16 @@ impl<'t> Blocks<'t> {
         let Extent { offset, len, compression } = extent;
         // Some versions of trace-cmd leave the count of chunks out of the length.
         let len = len.saturating_add(if compression.is_some() { 4 } else { 0 });
-        let (reader, plain_size) =
-            (file.range(offset, len, part), WINDOW.next_multiple_of(page_size));
-        Self { reader, compression, plain_size, chunks: None, ending: None, start: offset }
+        let (reader, unfinished) = (file.range(offset, len, part), Vec::new());
+        Self {
+            reader,
+            compression,
+            page_size,
+            unfinished,
+            chunks: None,
+            ending: None,
+            start: offset,
+        }
     }
 
     /// The next block. An error spoils one block only: ask again until there is `None`.
@@ -38,7 +46,9 @@ impl<'t> Blocks<'t> {
         self.start = self.reader.position();
         let block = match self.compression {
             None => self.plain().map(|block| block.map(Ok)),
-            Some(kind) => self.chunk(kind, decompressor),
+            Some(kind) => {
+                self.chunk(kind, decompressor).map(|chunk| Some(self.whole_pages(chunk?)))
+            }
         };
         block.unwrap_or_else(|error| {
             self.ending = Some(Ok(()));
@@ -50,8 +60,9 @@ impl<'t> Blocks<'t> {
         if self.reader.remaining() == 0 {
             return Ok(None);
         }
-        let block = self.reader.take_up_to(self.plain_size)?;
-        if block.len() < self.plain_size && self.reader.remaining() > 0 {
+        let size = WINDOW.next_multiple_of(self.page_size);
+        let block = self.reader.take_up_to(size)?;
+        if block.len() < size && self.reader.remaining() > 0 {
             self.ending = Some(Err(self.reader.cut()));
         }
         Ok(Some(block))
@@ -62,7 +73,7 @@ impl<'t> Blocks<'t> {
         &mut self,
         kind: Compression,
         decompressor: &mut Decompressor,
-    ) -> Result<Option<Result<Bytes<'t>>>> {
+    ) -> Result<Option<Result<Vec<u8>>>> {
         let chunks = match self.chunks {
             Some(chunks) => chunks,
             None => self.reader.u32()?,
@@ -86,12 +97,23 @@ impl<'t> Blocks<'t> {
         let packed = self.reader.take_up_to(packed_size)?;
         if packed.len() < packed_size {
             self.ending = Some(whole.and(Err(self.reader.cut())));
-            return Ok(Some(Ok(compression::start_of_block(kind, &packed, size?).into())));
+            return Ok(Some(Ok(compression::start_of_block(kind, &packed, size?))));
         }
         Ok(Some(size.and_then(|size| {
             let block = decompressor.block(kind, &packed, size);
-            block.map(Bytes::from).map_err(|cause| undecodable(self.part(), self.start, &cause))
+            block.map_err(|cause| undecodable(self.part(), self.start, &cause))
         })))
+    }
+
+    /// Joins a chunk to what the last one left of a page, and keeps back its own unfinished page.
+    fn whole_pages(&mut self, chunk: Result<Vec<u8>>) -> Result<Bytes<'t>> {
+        let before = std::mem::take(&mut self.unfinished);
+        let mut block = if before.is_empty() { chunk? } else { [before, chunk?].concat() };
+        if self.chunks != Some(0) && self.ending.is_none() {
+            self.unfinished = block[block.len() - block.len() % self.page_size..].to_vec();
+            block.truncate(block.len() - self.unfinished.len());
+        }
+        Ok(block.into())
     }
 
     pub fn part(&self) -> &str {

@@ -1,0 +1,91 @@
+//! perf.data: its variants, the order of its records, task names and call chains.
+
+use tep_file::{Trace, Value};
+
+use crate::build::Kernel;
+use crate::build::perf::{IP, Perf};
+use crate::{events, kernel, kernels, read};
+
+/// Three rounds, each of which reaches back into the one before it.
+fn recording(kernel: Kernel) -> Perf {
+    let perf = Perf::new(kernel).comm(0, 1, "shell");
+    let perf = perf.tick(10, 0, 1, 0).fork(20, 1, 2).tick(50, 0, 2, 3).tick(30, 1, 2, 1).round();
+    let perf = perf.tick(70, 0, 0, 4).tick(35, 1, 1, 2).comm(40, 2, "ls").round();
+    perf.clock(60, &[-128i64 as u64, IP, IP + 8, -512i64 as u64, 0x4000]).tick(80, 1, 9, 5)
+}
+
+/// The recording in every kind of file.
+pub fn variants() -> Vec<Perf> {
+    let mut all = Vec::new();
+    for kernel in kernels() {
+        for (pipe, compressed) in
+            [false, true].map(|p| [None, Some(81), Some(83)].map(|c| (p, c))).concat()
+        {
+            let mut perf = recording(kernel.clone());
+            (perf.pipe, perf.compressed) = (pipe, compressed);
+            all.push(perf);
+        }
+    }
+    for (attr_size, pipe) in
+        [64, 72, 128, 144, 512].map(|size| [(size, false), (size, true)]).concat()
+    {
+        let mut perf = recording(kernel());
+        (perf.attr_size, perf.pipe) = (attr_size, pipe);
+        all.push(perf);
+    }
+    all
+}
+
+#[test]
+fn every_variant_gives_samples_in_time_order_with_the_names_of_the_time() {
+    for (index, perf) in variants().into_iter().enumerate() {
+        let order = ["0/0@10", "0/1@30", "0/1@35", "0/0@50", "0/0@60", "0/0@70", "0/1@80"];
+        assert_eq!(read(perf.bytes()), order, "variant {index}");
+        let trace = Trace::from_bytes(perf.bytes()).unwrap();
+        let line = |event: &tep_file::Event| {
+            let comm = Value::Text(event.comm().unwrap_or(b"?"));
+            let n = event.field("n").map_or(-1, |n| n.as_i64().unwrap());
+            format!("{comm}-{} {} {n}", event.pid().unwrap(), event.event_type())
+        };
+        let expected = [
+            "shell-1 test:tick 0",
+            "shell-2 test:tick 1",
+            "shell-1 test:tick 2",
+            "ls-2 test:tick 3",
+            "shell-1 cpu-clock -1",
+            "swapper-0 test:tick 4",
+            "?-9 test:tick 5",
+        ];
+        assert_eq!(events(&trace).iter().map(line).collect::<Vec<_>>(), expected);
+        assert_eq!(trace.info().hostname.as_deref(), Some("box"));
+        assert_eq!(trace.info().compression.is_some(), perf.compressed.is_some());
+        assert_eq!(usize::from(trace.info().long_size), perf.kernel.long_size);
+    }
+}
+
+#[test]
+fn a_sample_keeps_its_call_chain() {
+    for kernel in kernels() {
+        let trace = Trace::from_bytes(recording(kernel).bytes()).unwrap();
+        let sample = events(&trace)[4].sample().unwrap().clone();
+        assert_eq!((&*sample.call_chain, sample.kernel_frames), (&[IP, IP + 8, 0x4000][..], 2));
+        assert_eq!((sample.ip, sample.in_kernel, sample.period), (Some(IP), true, Some(1000)));
+    }
+}
+
+#[test]
+fn a_loss_is_counted_once_though_perf_writes_it_twice() {
+    let perf = Perf::new(kernel()).tick(10, 0, 1, 0).lost(20, 1, 5).tick(20, 1, 1, 1);
+    assert_eq!(read(perf.clone().lost_total(5).bytes()), ["0/0@10", "0/1 lost 5", "0/1@20"]);
+    assert_eq!(read(perf.lost_total(8).bytes())[3..], ["0/? lost 3"]);
+}
+
+#[test]
+fn records_are_given_before_the_whole_file_is_read() {
+    let rounds = (1..3000).fold(Perf::new(kernel()), |perf, n| perf.tick(n, 0, 1, n).round());
+    let trace = Trace::from_bytes(rounds.bytes()).unwrap();
+    let mut records = trace.records();
+    assert_eq!(records.nth(9).unwrap().unwrap().time(), 10);
+    let (read, total) = records.progress();
+    assert!(read < total / 100, "{read} of {total}");
+}
