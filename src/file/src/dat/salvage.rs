@@ -87,7 +87,7 @@ const INFERRED: &str = " (the table of CPUs is lost, so CPU numbers are inferred
 /// A CPU's compressed data says where it ends.
 fn compressed_starts(file: &Reader, body: Extent, page_size: u64) -> Vec<u64> {
     let end_of_cpu = |start| -> Result<u64> {
-        let mut reader = file.at(start, "");
+        let mut reader = file.range(start, body.offset + body.len - start, "");
         for _ in 0..reader.u32()? {
             let packed = reader.u32()?;
             reader.skip(4 + u64::from(packed))?;

@@ -22,7 +22,7 @@ pub(super) fn describe(buffer: &str, cpu: u32) -> String {
 pub(super) struct Shared {
     decompressor: Decompressor,
     pub fault: FirstFault,
-    /// The size of all streams' current blocks.
+    /// The size of all streams' current blocks. Once it is past its limit, no more are loaded.
     held: u64,
     /// How many bytes of the file have been read, and how many bytes of pages they gave.
     pub file_bytes: u64,
@@ -144,15 +144,17 @@ impl<'t> Stream<'t> {
     }
 
     fn load_block(&mut self, shared: &mut Shared) -> bool {
+        if shared.held > limits::HELD.most {
+            return false;
+        }
         shared.held -= self.block.len() as u64;
         (self.block, self.page, self.next_page) = (Bytes::EMPTY, Bytes::EMPTY, 0);
         let before = self.blocks.position();
         let Some(block) = self.blocks.next(&mut shared.decompressor) else { return false };
         shared.file_bytes += self.blocks.position() - before;
         if let Some(block) = shared.fault.check(block) {
-            let held = limits::HELD.check(shared.held + block.len() as u64, before);
-            let Some(held) = shared.fault.check(held) else { return false };
-            shared.held = held as u64;
+            shared.held += block.len() as u64;
+            shared.fault.check(limits::HELD.check(shared.held, before));
             shared.page_bytes += block.len() as u64;
             self.block = block;
         }

@@ -183,6 +183,7 @@ impl Sections<'_, '_> {
 
     /// Reads a list of options, and returns the offset of the next list.
     fn read_options(&mut self, section: Section) -> Result<u64> {
+        limits::OPTIONS.check(self.opening.option_bytes, section.start)?;
         let (unpacked, order) = (section.body.compression.map(|_| section.body), self.file.order);
         let unpacked = unpacked.map(|body| body.load(&self.file)).transpose()?;
         let mut list = match &unpacked {
@@ -244,7 +245,7 @@ impl Sections<'_, '_> {
     /// Takes up buffers whose option is missing. It follows their data, so a cut takes it first.
     fn find_buffers(&mut self, walked: &[Section]) {
         let buffers = walked.iter().filter(|section| matches!(section.id, BUFFER | BUFFER_TEXT));
-        for section in buffers {
+        for section in buffers.take(limits::BUFFERS.most as usize) {
             if !self.visited.contains(&section.start) {
                 let is_text = section.id == BUFFER_TEXT;
                 let found = salvage::buffer(self.opening, &self.file, section.extent(), is_text);

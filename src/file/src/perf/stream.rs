@@ -25,6 +25,8 @@ pub(crate) struct Stream<'t> {
     /// The time of the latest record read, and of the latest handed out.
     read_time: u64,
     time: u64,
+    /// The time of each CPU's latest sample.
+    cpu_times: Vec<u64>,
     /// Losses that the kernel reported in place, and the total that perf wrote at the end.
     lost_in_place: u64,
     lost_in_total: u64,
@@ -45,6 +47,7 @@ impl<'t> Stream<'t> {
             comms: [(0, Arc::from(&b"swapper"[..]))].into_iter().collect(),
             read_time: 0,
             time: 0,
+            cpu_times: vec![0; trace.info().cpu_count as usize],
             lost_in_place: 0,
             lost_in_total: 0,
             loaded_bytes: 0,
@@ -136,6 +139,9 @@ impl<'t> Stream<'t> {
                 let header = frame.bytes.len() - body.len();
                 let data = frame.bytes.slice(header + payload.start..header + payload.end);
                 self.time = time;
+                if let Some(latest) = cpu.and_then(|cpu| self.cpu_times.get_mut(cpu as usize)) {
+                    *latest = time;
+                }
                 let event = Event::from_sample(self.trace, index, cpu, time, data, sample);
                 return Ok(Some(Record::Event(event)));
             }
@@ -170,7 +176,8 @@ impl<'t> Stream<'t> {
     }
 
     fn gap(&self, time: u64, cpu: Option<u32>, count: u64) -> Record<'t> {
-        Record::Lost(Lost { buffer: 0, cpu, since: 0, time, count: Some(count) })
+        let since = cpu.and_then(|cpu| self.cpu_times.get(cpu as usize)).map_or(0, |time| *time);
+        Record::Lost(Lost { buffer: 0, cpu, since, time, count: Some(count) })
     }
 
     pub fn take_fault(&mut self) -> Option<Error> {
