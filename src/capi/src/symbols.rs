@@ -4,9 +4,10 @@ use std::ffi::{c_char, c_int, c_ulong, c_ulonglong, c_void};
 use std::ptr::{null, null_mut};
 
 use tep_core::printf::put_padded_hex;
-use tep_core::symbols::Symbol;
+use tep_core::symbols::{Symbol, Symbols};
+use tep_core::text::LineError;
 
-use crate::ffi::{c_bytes, guard, set_errno, store, without_cancellation, write_stdout};
+use crate::ffi::{c_bytes, c_slice, guard, set_errno, store, without_cancellation, write_stdout};
 use crate::handle::tep_handle;
 use crate::log;
 use crate::types::tep_func_resolver_t;
@@ -102,15 +103,67 @@ pub unsafe extern "C" fn tep_parse_kallsyms(
     tep: *mut tep_handle,
     kallsyms: *const c_char,
 ) -> c_int {
-    guard(-1, || {
-        // SAFETY: the caller's promise.
-        let (handle, text) = unsafe { (tep_handle::get_mut(tep)?, c_bytes(kallsyms)?) };
-        let result = handle.kernel.symbols.parse(text);
-        handle.programs.symbols_changed();
-        set_errno(0);
-        result.inspect_err(|error| log::warning(format_args!("kallsyms: {error}"))).ok()?;
-        Some(0)
+    // SAFETY: the caller's promise.
+    guard(-1, || unsafe { parse_table(tep, "kallsyms", c_bytes(kallsyms)?, Symbols::parse) })
+}
+
+/// Reads the text of a persistent ring buffer's `last_boot_info`, which says where the kernel and
+/// its modules lay in the boot that recorded the trace. Lookups then take addresses of that boot,
+/// and answer from the symbols of the current one. The kernel is matched by the symbol `_text`, and
+/// modules through `tep_load_modules`; these may be given before or after. A text that starts with
+/// `# Current` changes nothing.
+///
+/// Returns 0, or -1 at a line that is not understood. The handle is then unchanged.
+///
+/// # Safety
+/// `tep` is a live handle that no other thread uses, and `lbi` is a string. Either may be NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tep_parse_last_boot_info(
+    tep: *mut tep_handle,
+    lbi: *const c_char,
+) -> c_int {
+    // SAFETY: the caller's promise.
+    guard(-1, || unsafe {
+        parse_table(tep, "last_boot_info", c_bytes(lbi)?, Symbols::parse_last_boot)
     })
+}
+
+/// Reads the text of `/proc/modules`, which says where modules lie in the current boot. It matters
+/// only together with `tep_parse_last_boot_info`. The text needs no NUL.
+///
+/// Returns 0, or -1 at a line that is not understood. The handle is then unchanged.
+///
+/// # Safety
+/// `tep` is a live handle that no other thread uses, and `modules` has `size` bytes. Either may be
+/// NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tep_load_modules(
+    tep: *mut tep_handle,
+    modules: *mut c_char,
+    size: usize,
+) -> c_int {
+    // SAFETY: the caller's promise.
+    guard(-1, || unsafe {
+        let text = (!modules.is_null()).then(|| c_slice(modules.cast(), size))?;
+        parse_table(tep, "modules", text, Symbols::parse_modules)
+    })
+}
+
+/// # Safety
+/// `tep` is NULL or a live handle that no other thread uses.
+unsafe fn parse_table(
+    tep: *mut tep_handle,
+    file: &str,
+    text: &[u8],
+    parse: fn(&mut Symbols, &[u8]) -> Result<(), LineError>,
+) -> Option<c_int> {
+    // SAFETY: the caller's promise.
+    let handle = unsafe { tep_handle::get_mut(tep)? };
+    let result = parse(&mut handle.kernel.symbols, text);
+    handle.programs.symbols_changed();
+    set_errno(0);
+    result.inspect_err(|error| log::warning(format_args!("{file}: {error}"))).ok()?;
+    Some(0)
 }
 
 /// Returns the name of the function that holds `addr`, or NULL. The name is valid until the handle
@@ -127,7 +180,8 @@ pub unsafe extern "C" fn tep_find_function(
     guard(null(), || Some(unsafe { find_symbol(tep, addr)? }.name.as_ptr().cast()))
 }
 
-/// Returns the start of the function that holds `addr`, or 0.
+/// Returns the start of the function that holds `addr`, or 0. After `tep_parse_last_boot_info` this
+/// is still the address that was registered; `tep_find_function_info` gives the one in the trace.
 ///
 /// # Safety
 /// `tep` is NULL or a live handle.
@@ -137,7 +191,13 @@ pub unsafe extern "C" fn tep_find_function_address(
     addr: c_ulonglong,
 ) -> c_ulonglong {
     // SAFETY: the caller's promise.
-    guard(0, || Some(unsafe { find_symbol(tep, addr)? }.start))
+    guard(0, || unsafe {
+        let handle = tep_handle::get(tep)?;
+        match handle.resolver {
+            None => handle.kernel.symbols.added_address(addr),
+            Some(_) => Some(find_symbol(tep, addr)?.start),
+        }
+    })
 }
 
 /// Stores the name, start and size of the function that holds `addr`. The size is the distance to
