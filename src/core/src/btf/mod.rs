@@ -1,4 +1,27 @@
 //! The kernel's description of its own types.
+//!
+//! Loading checks the header and copies the two sections. Each index is built when it is first
+//! needed, and every read is checked, so damage deeper in the data only makes types unknown.
+
+mod arguments;
+mod names;
+mod prototype;
+mod raw;
+#[cfg(test)]
+mod tests;
+
+use std::sync::OnceLock;
+
+pub use arguments::put_arguments;
+use names::NameIndex;
+pub use raw::BtfError;
+use raw::{Kind, Sections, Type};
+
+/// How many types one may be wrapped in or nested in. It is what ends a cycle.
+const MAX_DEPTH: usize = 32;
+
+/// How many members one search may look at, anonymous aggregates included.
+const MAX_MEMBERS: usize = 1 << 16;
 
 /// The number of a type within one [`Btf`].
 pub type TypeId = u32;
@@ -61,26 +84,156 @@ pub struct Member {
 
 /// A parsed BTF section.
 #[derive(Debug)]
-pub struct Btf {}
+pub struct Btf {
+    sections: Sections,
+    functions: OnceLock<NameIndex<TypeId>>,
+    types: OnceLock<NameIndex<TypeId>>,
+    /// An enum, and a position among its constants.
+    constants: OnceLock<NameIndex<(TypeId, u32)>>,
+}
 
 impl Btf {
+    /// Copies the content of `/sys/kernel/btf/vmlinux`, of either byte order.
+    pub fn parse(data: &[u8]) -> Result<Self, BtfError> {
+        Ok(Self {
+            sections: Sections::parse(data)?,
+            functions: OnceLock::new(),
+            types: OnceLock::new(),
+            constants: OnceLock::new(),
+        })
+    }
+
     /// The value of an enum constant. `None` also if constants of that name disagree.
-    pub fn constant(&self, _name: &[u8]) -> Option<i128> {
-        None
+    pub fn constant(&self, name: &[u8]) -> Option<i128> {
+        let index = self.constants.get_or_init(|| {
+            let enums = self.sections.types().filter(|(_, found)| found.is_enum());
+            let constants = enums.flat_map(|(id, found)| {
+                (0..).zip(found.items()).map(move |(position, item)| (item[0], (id, position)))
+            });
+            NameIndex::new(&self.sections, constants)
+        });
+        let mut values = index
+            .find(&self.sections, name)
+            .filter_map(|(id, position)| self.sections.get(id)?.constant(position as usize));
+        let first = values.next()?;
+        values.all(|value| value == first).then_some(first)
     }
 
     /// The type with this name. `None` also if types of that name differ in size.
-    pub fn named_type(&self, _tag: TypeTag, _name: &[u8]) -> Option<TypeId> {
-        None
+    pub fn named_type(&self, tag: TypeTag, name: &[u8]) -> Option<TypeId> {
+        let index = self.types.get_or_init(|| self.index_of(|found| found.tag().is_some()));
+        let mut ids = index
+            .find(&self.sections, name)
+            .filter(|&id| self.sections.get(id).is_some_and(|found| found.tag() == Some(tag)));
+        let first = ids.next()?;
+        let size = self.extent(first);
+        ids.all(|id| self.extent(id) == size).then_some(first)
     }
 
     /// What a type is.
-    pub fn shape(&self, _id: TypeId) -> Shape {
-        Shape::Other
+    pub fn shape(&self, id: TypeId) -> Shape {
+        let Some(found) = self.resolve(id) else { return Shape::Other };
+        match found.kind {
+            Kind::Void => Shape::Void,
+            Kind::Int if found.is_bool() => Shape::Bool,
+            Kind::Int | Kind::Enum | Kind::Enum64 => {
+                Shape::Integer { size: found.size(), signed: found.is_signed() }
+            }
+            Kind::Pointer => Shape::Pointer(found.target()),
+            Kind::Array => Shape::Array { element: found.data[0], len: found.data[2] },
+            Kind::Struct | Kind::Union => Shape::Aggregate { size: found.size() },
+            _ => Shape::Other,
+        }
     }
 
     /// A member of a struct or union, or of an anonymous one inside it.
-    pub fn member(&self, _id: TypeId, _name: &[u8]) -> Option<Member> {
+    pub fn member(&self, id: TypeId, name: &[u8]) -> Option<Member> {
+        self.search_members(id, name, MAX_DEPTH, &mut { MAX_MEMBERS })
+    }
+
+    fn search_members(
+        &self,
+        id: TypeId,
+        name: &[u8],
+        depth: usize,
+        budget: &mut usize,
+    ) -> Option<Member> {
+        let found = self.resolve(id).filter(Type::is_aggregate)?;
+        for item in found.items() {
+            *budget = budget.checked_sub(1)?;
+            let own_name = self.sections.name(item[0]);
+            if own_name.is_empty() {
+                if let Some(inner) =
+                    self.search_members(item[1], name, depth.checked_sub(1)?, budget)
+                {
+                    let outer = self.place(&found, item);
+                    let bit_offset = outer.bit_offset.checked_add(inner.bit_offset)?;
+                    return Some(Member { bit_offset, ..inner });
+                }
+            } else if own_name == name {
+                return Some(self.place(&found, item));
+            }
+        }
         None
+    }
+
+    /// A bit-field's width is beside its offset if the aggregate has its flag, else in its type.
+    fn place(&self, aggregate: &Type<'_>, item: &[u32]) -> Member {
+        let (type_id, offset) = (item[1], item[2]);
+        if aggregate.flag {
+            return Member { type_id, bit_offset: offset & 0xff_ffff, bit_size: offset >> 24 };
+        }
+        let (skip, bit_size) = self.resolve(type_id).and_then(|found| found.bit_field()).unzip();
+        let bit_offset = offset.saturating_add(skip.unwrap_or(0));
+        Member { type_id, bit_offset, bit_size: bit_size.unwrap_or(0) }
+    }
+
+    /// A type's size, as bytes and pointers, since BTF does not say how large a pointer is.
+    fn extent(&self, mut id: TypeId) -> Option<(u64, u64)> {
+        let mut count = 1u64;
+        for _ in 0..MAX_DEPTH {
+            match self.shape(id) {
+                Shape::Array { element, len } => {
+                    (id, count) = (element, count.checked_mul(len.into())?);
+                }
+                Shape::Integer { size, .. } | Shape::Aggregate { size } => {
+                    return Some((count.checked_mul(size.into())?, 0));
+                }
+                Shape::Bool => return Some((count, 0)),
+                Shape::Pointer(_) => return Some((0, count)),
+                Shape::Void | Shape::Other => break,
+            }
+        }
+        None
+    }
+
+    /// The type behind typedefs and qualifiers.
+    #[inline]
+    fn resolve(&self, mut id: TypeId) -> Option<Type<'_>> {
+        for _ in 0..MAX_DEPTH {
+            let found = self.sections.get(id)?;
+            match found.kind {
+                Kind::Typedef | Kind::Volatile | Kind::Const | Kind::Restrict | Kind::TypeTag => {
+                    id = found.target();
+                }
+                _ => return Some(found),
+            }
+        }
+        None
+    }
+
+    /// The prototype of a function. The compiler's copies, such as `name.isra.0`, share it.
+    #[inline]
+    fn prototype(&self, symbol: &[u8]) -> Option<Type<'_>> {
+        let name = &symbol[..memchr::memchr(b'.', symbol).unwrap_or(symbol.len())];
+        let index =
+            self.functions.get_or_init(|| self.index_of(|found| found.kind == Kind::Function));
+        let function = self.sections.get(index.find(&self.sections, name).next()?)?;
+        self.sections.get(function.target()).filter(|found| found.kind == Kind::Prototype)
+    }
+
+    fn index_of(&self, wanted: impl Fn(&Type<'_>) -> bool) -> NameIndex<TypeId> {
+        let types = self.sections.types().filter(|(_, found)| wanted(found));
+        NameIndex::new(&self.sections, types.map(|(id, found)| (found.name, id)))
     }
 }
