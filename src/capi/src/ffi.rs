@@ -123,3 +123,11 @@ pub(crate) fn set_errno(value: c_int) {
     // SAFETY: the C library returns the address of this thread's `errno`.
     unsafe { *libc::__errno_location() = value };
 }
+
+/// Runs `body`, whose failures are no concern of the caller's, and puts `errno` back.
+pub(crate) fn keeping_errno<T>(body: impl FnOnce() -> T) -> T {
+    let before = std::io::Error::last_os_error().raw_os_error();
+    let result = body();
+    set_errno(before.unwrap_or(0));
+    result
+}

@@ -8,6 +8,7 @@ use tep_core::{ByteOrder, Kernel, Machine};
 
 use crate::event::{EventTable, PendingHandlers};
 use crate::ffi::guard;
+use crate::plugin::PluginPaths;
 use crate::print::{PrintFunctions, Programs};
 use crate::symbols::Resolver;
 
@@ -25,6 +26,7 @@ pub struct tep_handle {
     pub(crate) print_functions: PrintFunctions,
     pub(crate) resolver: Option<Resolver>,
     pub(crate) programs: Programs,
+    pub(crate) plugin_paths: PluginPaths,
 }
 
 /// What the caller said about the trace, as it said it.
@@ -113,6 +115,7 @@ pub extern "C" fn tep_alloc() -> *mut tep_handle {
             print_functions: PrintFunctions::default(),
             resolver: None,
             programs: Programs::default(),
+            plugin_paths: PluginPaths::default(),
         })))
     })
 }

@@ -6,6 +6,7 @@
 
 #![allow(non_camel_case_types)]
 
+mod btf;
 mod comms;
 mod error;
 mod event;
@@ -15,6 +16,7 @@ mod filter;
 mod handle;
 mod kbuffer;
 mod log;
+mod plugin;
 mod print;
 mod seq;
 mod settings;

@@ -20,3 +20,6 @@ unsafe extern "C" {
         args: *mut VaList,
     ) -> c_int;
 }
+
+/// C's `va_list`, in the declarations of functions that the shim defines and Rust never calls.
+pub type va_list = *mut c_void;

@@ -6,6 +6,8 @@ mod errno;
 mod event;
 mod filter;
 mod kbuffer;
+mod log;
+mod plugin;
 mod print_arg;
 mod seq;
 
@@ -13,5 +15,7 @@ pub use errno::*;
 pub use event::*;
 pub use filter::*;
 pub use kbuffer::*;
+pub use log::*;
+pub use plugin::*;
 pub use print_arg::*;
 pub use seq::*;
