@@ -140,7 +140,7 @@ CAPPED_TEST(filters_at_any_depth_match_or_are_refused_by_name)
 {
 	static const char *const forms[][3] = {
 		{ "(", "a == 1", ")" }, { "!(", "a == 1", ")" }, { "", "a == 1", " && b == 2" },
-		{ "b == 2 && (", "a == 1", ")" }, { "", "a", " + 1" },
+		{ "b == 2 && (", "a == 1", ")" }, { "(", "a", " + 1)" },
 	};
 	static const int depths[] = { 50, 250, 1000, 100000 };
 	struct tep_event_filter *filter = tep_filter_alloc(tep);

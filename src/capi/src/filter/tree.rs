@@ -110,7 +110,7 @@ impl Tree {
         operand: &Operand,
         event: &tep_print_parse,
     ) -> Option<*mut tep_filter_arg> {
-        let mut left = self.term(&Term::Source(operand.first), event)?;
+        let mut left = self.term(&operand.first, event)?;
         for (operator, term) in &operand.steps {
             let (r#type, right) = (arithmetic(*operator), self.term(term, event)?);
             let exp = tep_filter_arg_exp { r#type, left, right };

@@ -64,7 +64,7 @@ pub enum ErrorKind {
     NumberAsGlob,
     #[error("bad regular expression {0:?}: {1}")]
     BadRegex(String, RegexError),
-    #[error("more than {MAX_FILTER_OPERATORS} operators or open parentheses")]
+    #[error("it nests too deeply: more than {MAX_FILTER_OPERATORS} operators or open parentheses")]
     TooLarge,
     #[error("the filter's length times the number of events exceeds {MAX_FILTER_WORK}")]
     TooMuchWork,

@@ -4,7 +4,7 @@
 //! expression := unit (("&&" | "||") unit)*        one precedence, from left to right
 //! unit       := "!"* ("(" expression ")" | test | "TRUE" | "FALSE")
 //! test       := NAME COMPARE value | sum | "(" sum ")" COMPARE NUMBER
-//! sum        := (NAME | "(" sum ")") OPERATOR (NAME | NUMBER)
+//! sum        := (NAME | NUMBER | "(" sum ")") OPERATOR (NAME | NUMBER)
 //! ```
 //!
 //! Open parentheses are kept on a stack of their own, because the text of a rule with a thousand
@@ -195,8 +195,14 @@ impl<R: Regex> Parser<'_, R> {
                 }
                 Token::Name => break,
                 Token::Number | Token::Quoted { .. } => {
+                    let value = self.value()?;
                     self.advance()?;
-                    return self.fail_in_test("a field on the left of the operator");
+                    return match (value, &self.token) {
+                        (Value::Number(number), Token::Compute(_)) => {
+                            self.test(Some(Operand::new(Term::Number(number.bits()))))
+                        }
+                        _ => self.fail_in_test("a field on the left of the operator"),
+                    };
                 }
                 _ => return self.fail(ErrorKind::Expected("the name of a field")),
             }
@@ -204,7 +210,7 @@ impl<R: Regex> Parser<'_, R> {
         let name = self.span.clone();
         self.advance()?;
         if self.continues_test() {
-            let operand = self.source(name).map(Operand::new);
+            let operand = self.source(name).map(Term::Source).map(Operand::new);
             return self.test(operand);
         }
         match &self.text[name] {
@@ -241,6 +247,9 @@ impl<R: Regex> Parser<'_, R> {
                 return self.fail(ErrorKind::Expected("a number or a string, not a field"));
             }
             (_, _, Value::Name(None)) => return self.fail(ErrorKind::NotAValue),
+            (Token::Regex { .. }, _, Value::Number(_)) => {
+                return self.fail(ErrorKind::NumberAsRegex);
+            }
             (_, None, _) => Unit::Truth(Truth::Constant(false)),
             (operator, Some(left), value) => {
                 let test = self.comparison(left, operator, value)?;
@@ -289,7 +298,7 @@ impl<R: Regex> Parser<'_, R> {
     }
 
     fn comparison(&mut self, operand: Operand, operator: Token, value: Value) -> Result<Test<R>> {
-        let is_text = operand.steps.is_empty() && operand.first.is_text();
+        let is_text = operand.plain().is_some_and(|source| source.is_text());
         let character = value.character().filter(|_| !is_text);
         let (operator, text) = match (operator, character, value) {
             (Token::Compare(comparison), Some(literal), _)
@@ -298,12 +307,9 @@ impl<R: Regex> Parser<'_, R> {
                 return Ok(Test::Number { operand, comparison, literal, check });
             }
             (operator, _, Value::Text { text, .. }) => (operator, text),
-            (Token::Glob, ..) => return self.fail(ErrorKind::NumberAsGlob),
-            _ => return self.fail(ErrorKind::NumberAsRegex),
+            _ => return self.fail(ErrorKind::NumberAsGlob),
         };
-        if !operand.steps.is_empty() {
-            return self.fail(ErrorKind::ArithmeticAsText);
-        }
+        let Some(source) = operand.plain() else { return self.fail(ErrorKind::ArithmeticAsText) };
         let operator = match operator {
             Token::Compare(Comparison::Equal) => TextOperator::Equal,
             Token::Compare(Comparison::NotEqual) => TextOperator::NotEqual,
@@ -319,7 +325,7 @@ impl<R: Regex> Parser<'_, R> {
             },
             _ => None,
         };
-        Ok(Test::Text { source: operand.first, operator, text, pattern })
+        Ok(Test::Text { source, operator, text, pattern })
     }
 
     fn add(&mut self, node: Node) -> Truth {

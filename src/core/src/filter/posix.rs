@@ -129,6 +129,8 @@ impl Translation {
                 self.atom("");
                 self.back_references += 1;
             }
+            // The C library keeps the case of an escaped letter, and takes the text as upper case.
+            b'a'..=b'z' => self.atom("[^\\x00-\\xff]"),
             literal => self.atom(&format!("\\x{literal:02x}")),
         }
         Ok(())

@@ -182,14 +182,18 @@ impl Record<'_> {
     }
 
     #[inline(always)]
+    fn term(&self, term: &Term) -> Option<u64> {
+        match term {
+            Term::Source(source) => self.number(source),
+            Term::Number(number) => Some(*number),
+        }
+    }
+
+    #[inline(always)]
     fn compute(&self, operand: &Operand) -> Option<u64> {
-        let mut value = self.number(&operand.first)?;
+        let mut value = self.term(&operand.first)?;
         for (operator, term) in &operand.steps {
-            let right = match term {
-                Term::Number(number) => *number,
-                Term::Source(source) => self.number(source)?,
-            };
-            value = operator.apply(value, right, operand.kind.signed)?;
+            value = operator.apply(value, self.term(term)?, operand.kind.signed)?;
         }
         Some(value)
     }

@@ -96,7 +96,8 @@ fn bit_patterns_keep_their_meaning() {
 
 #[test]
 fn arithmetic_is_signed_and_never_aborts() {
-    let matches = ["i & 4", "(i & 4) == 4", "(i / 2) == -2", "((i + 1) * 2) < 0", "(i >> 99) < 0"];
+    let matches =
+        ["i & 4", "4 & i", "(i & 4) == 4", "(i / 2) == -2", "((i + 1) * 2) < 0", "(i >> 99) < 0"];
     check(&record(-4, ""), &matches, &["i + 4", "i - l", "i % 2", "p >> 64", "(p / 2) < 0"]);
     check(&record(i64::MIN, ""), &["l / -1"], &["l % -1", "l << 64"]);
     for expression in ["i / 0", "i % u", "!(i / 0)", "COMM == 1", "d == 1"] {
@@ -165,6 +166,8 @@ fn nothing_outside_the_record_is_read() {
 fn text_is_libtraceevents() {
     for (expression, expected) in [
         ("i==0x10", "i == 16"),
+        ("0x8000000000000000&l", "9223372036854775808 & l"),
+        ("!!i==1&&!u==2", "(!(!(i == 1))) && (!(u == 2))"),
         ("!!i&4", "!(!(i & 4))"),
         ("i==1||s=='ab'&&u<2", "((i == 1) || (s == \"ab\")) && (u < 2)"),
         ("p>0xffffffff00000000", "p > -4294967296"),
@@ -247,6 +250,7 @@ fn long_lists_work_and_limits_are_named() {
 #[test]
 fn basic_syntax_is_translated() {
     for (basic, expected) in [
+        (r"\d\D", r"[^\x00-\xff]\x44"),
         ("^a|b+$", r"^\x61\x7c\x62\x2b$"),
         (r"*\(^.\|$\)\{2,\}", r"\x2a(?:^.|$){2,}"),
         (r"\<.\+\?^$.", r"\b{start}(?:.{1,}){0,1}\x5e\x24."),

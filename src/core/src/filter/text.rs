@@ -5,7 +5,7 @@ use super::number::Check;
 use super::{Literal, Node, Operand, Rule, Source, Term, Test, TextOperator};
 use crate::Sink;
 use crate::format::EventFormat;
-use crate::printf::{put_prefixed_hex, put_signed};
+use crate::printf::{put_prefixed_hex, put_signed, put_unsigned};
 
 enum Piece {
     Node(usize),
@@ -73,7 +73,11 @@ fn put_test<R>(test: &Test<R>, event: &EventFormat, out: &mut Vec<u8>) {
 fn put_operand(operand: &Operand, followed: bool, event: &EventFormat, out: &mut Vec<u8>) {
     let enclosed = operand.steps.len().saturating_sub((!followed).into());
     out.resize(out.len() + enclosed, b'(');
-    put_source(&operand.first, event, out);
+    match operand.first {
+        Term::Source(source) => put_source(&source, event, out),
+        // No sign can stand here.
+        Term::Number(number) => put_unsigned(number, out),
+    }
     for (position, (operator, term)) in operand.steps.iter().enumerate() {
         put_operator(operator.symbol(), out);
         match term {

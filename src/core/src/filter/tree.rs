@@ -53,7 +53,7 @@ impl Source {
     }
 }
 
-/// The right side of an arithmetic operator.
+/// A side of an arithmetic operator.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Term {
     /// A name.
@@ -62,29 +62,42 @@ pub enum Term {
     Number(u64),
 }
 
-/// A name, and the arithmetic that is applied to it from left to right.
+impl Term {
+    fn kind(&self) -> Kind {
+        match self {
+            Self::Source(source) => source.kind(),
+            Self::Number(_) => Kind { bits: 64, signed: true },
+        }
+    }
+}
+
+/// A term, and the arithmetic that is applied to it from left to right.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Operand {
-    /// The name.
-    pub first: Source,
+    /// A name, unless arithmetic follows.
+    pub first: Term,
     /// Each operator, with its right side.
     pub steps: Vec<(Arithmetic, Term)>,
     pub(super) kind: Kind,
 }
 
 impl Operand {
-    pub(super) fn new(first: Source) -> Self {
+    pub(super) fn new(first: Term) -> Self {
         Self { first, steps: Vec::new(), kind: first.kind() }
+    }
+
+    /// What it names, if it has no arithmetic.
+    pub(super) fn plain(&self) -> Option<Source> {
+        match self.first {
+            Term::Source(source) if self.steps.is_empty() => Some(source),
+            _ => None,
+        }
     }
 
     /// Arithmetic is signed unless a field needs all 64 bits for its unsigned value.
     pub(super) fn then(mut self, operator: Arithmetic, term: Term) -> Self {
         let fits_signed = |kind: Kind| kind.signed || kind.bits < 64;
-        let term_fits = match term {
-            Term::Source(source) => fits_signed(source.kind()),
-            Term::Number(_) => true,
-        };
-        self.kind = Kind { bits: 64, signed: fits_signed(self.kind) && term_fits };
+        self.kind = Kind { bits: 64, signed: fits_signed(self.kind) && fits_signed(term.kind()) };
         self.steps.push((operator, term));
         self
     }
