@@ -1,0 +1,72 @@
+//! The text tables of a trace: symbols, format strings and task names.
+
+use tep_core::comms::Comms;
+use tep_core::strings::Strings;
+use tep_core::symbols::Symbols;
+use tep_core::text::{leading_number, numbered_lines};
+
+use crate::input::parts;
+
+/// Lookups by name scan their table, so only this many are tried.
+const SCANS: usize = 16;
+
+/// Input: `kallsyms`, `modules`, `last_boot_info` and more of `kallsyms`.
+pub fn kallsyms(input: &[u8]) {
+    let [kallsyms, modules, last_boot, later] = parts(input);
+    let mut symbols = Symbols::default();
+    _ = symbols.parse(kallsyms);
+    for symbol in symbols.sorted() {
+        assert_eq!(symbols.find(symbol.start).map(|found| found.start), Some(symbol.start));
+    }
+    _ = symbols.parse_modules(modules);
+    _ = symbols.parse_last_boot(last_boot);
+    look_up(&symbols, input);
+    _ = symbols.parse(later);
+    look_up(&symbols, input);
+}
+
+/// Looks up each address that starts a line of `text`, and its neighbours.
+fn look_up(symbols: &Symbols, text: &[u8]) {
+    let addresses = numbered_lines(text).filter_map(|(_, line)| leading_number(line, 16));
+    for (address, _) in addresses.chain([(0, text)]) {
+        for near in [address.wrapping_sub(1), address, address.wrapping_add(0x40)] {
+            symbols.added_address(near);
+            if let Some(symbol) = symbols.find(near) {
+                let offset = near.wrapping_sub(symbol.start);
+                assert!(offset == 0 || offset < symbol.size, "{near:#x} is not in {symbol:?}");
+            }
+        }
+    }
+    for symbol in symbols.sorted().iter().take(SCANS) {
+        assert!(symbols.address_of(symbol.name).is_some());
+    }
+}
+
+/// Input: the text of `printk_formats`.
+pub fn printk_formats(text: &[u8]) {
+    let mut strings = Strings::default();
+    _ = strings.parse(text);
+    for (address, string) in strings.sorted() {
+        assert!(strings.get(address).is_some());
+        assert!(string.text().len() <= string.escaped().len());
+        string.template();
+    }
+}
+
+/// Input: the text of `saved_cmdlines` twice: one is read before the first lookup, and one after.
+pub fn cmdlines(input: &[u8]) {
+    let comms = Comms::default();
+    for text in parts::<2>(input) {
+        _ = comms.parse(text);
+        let pids = numbered_lines(text).filter_map(|(_, line)| leading_number(line, 10));
+        for (pid, rest) in pids.take(SCANS) {
+            let pid = pid as i32;
+            let Some(name) = comms.get(pid).map(|name| name.to_bytes()) else { continue };
+            let mut named =
+                std::iter::successors(comms.find(name, None), |last| comms.find(name, Some(last)));
+            assert!(named.any(|task| task.pid == pid));
+            comms.replace(pid, rest);
+            assert_eq!(comms.get(pid).map(|name| name.to_bytes()), Some(rest));
+        }
+    }
+}
