@@ -4,7 +4,7 @@ use std::ffi::{c_char, c_int};
 
 use crate::ffi::copy_truncated;
 use crate::handle::tep_handle;
-use crate::types::tep_errno;
+use crate::types::{tep_errno, tep_errno_int};
 
 /// In the order of [`tep_errno`]. Programs show these to users, and scripts match them.
 const MESSAGES: [&str; 29] = [
@@ -55,7 +55,7 @@ pub(crate) fn message(errnum: c_int) -> Option<&'static str> {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tep_strerror(
     _tep: *mut tep_handle,
-    errnum: c_int,
+    errnum: tep_errno_int,
     buf: *mut c_char,
     buflen: usize,
 ) -> c_int {

@@ -9,7 +9,9 @@ use tep_core::{ByteOrder, Machine};
 
 use crate::ffi::{c_slice, guard, store};
 use crate::handle::tep_handle;
-use crate::types::{kbuffer_endian, kbuffer_long_size, kbuffer_raw_info};
+use crate::types::{
+    kbuffer_endian, kbuffer_endian_int, kbuffer_long_size, kbuffer_long_size_int, kbuffer_raw_info,
+};
 
 /// A position in one sub-buffer (page) of the kernel's ring buffer. Its members are private.
 #[derive(Clone)]
@@ -192,7 +194,10 @@ fn kernel_long_size() -> u8 {
 ///
 /// Returns the kbuffer, to be freed with `kbuffer_free`, or NULL if an argument is out of range.
 #[unsafe(no_mangle)]
-pub extern "C" fn kbuffer_alloc(size: c_int, endian: c_int) -> *mut kbuffer {
+pub extern "C" fn kbuffer_alloc(
+    size: kbuffer_long_size_int,
+    endian: kbuffer_endian_int,
+) -> *mut kbuffer {
     use {kbuffer_endian::*, kbuffer_long_size::*};
     guard(null_mut(), || {
         let long_size = match size {

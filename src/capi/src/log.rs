@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicI32, Ordering};
 
 use crate::ffi::without_cancellation;
 use crate::types::tep_loglevel::{self, *};
+use crate::types::tep_loglevel_int;
 use crate::varargs::va_list;
 
 static LEVEL: AtomicI32 = AtomicI32::new(TEP_LOG_CRITICAL as c_int);
@@ -35,7 +36,7 @@ unsafe extern "C" {
     /// `name` is NULL or a string, and the arguments match `fmt`.
     pub fn tep_vprint(
         name: *const c_char,
-        level: c_int,
+        level: tep_loglevel_int,
         print_err: bool,
         fmt: *const c_char,
         ap: va_list,
@@ -50,7 +51,7 @@ unsafe extern "C" {
     /// `name` is NULL or a string, and the arguments match `fmt`.
     pub fn __tep_vprint(
         name: *const c_char,
-        level: c_int,
+        level: tep_loglevel_int,
         print_err: bool,
         fmt: *const c_char,
         ap: va_list,
@@ -97,7 +98,7 @@ unsafe extern "C" {
 /// Sets how much the library says, for the whole process. The default, `TEP_LOG_CRITICAL`, keeps it
 /// silent.
 #[unsafe(no_mangle)]
-pub extern "C" fn tep_set_loglevel(level: c_int) {
+pub extern "C" fn tep_set_loglevel(level: tep_loglevel_int) {
     LEVEL.store(level, Ordering::Relaxed);
 }
 

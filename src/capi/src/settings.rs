@@ -9,6 +9,7 @@ use tep_core::format::HeaderPage;
 use crate::ffi::{c_slice, guard};
 use crate::handle::{Settings, tep_handle};
 use crate::log;
+use crate::types::{tep_endian_int, tep_flag_int};
 
 /// # Safety
 /// `tep` is NULL or a live handle.
@@ -45,7 +46,7 @@ pub unsafe extern "C" fn tep_set_flag(tep: *mut tep_handle, flag: c_int) {
 /// # Safety
 /// `tep` is NULL or a live handle.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tep_clear_flag(tep: *mut tep_handle, flag: c_int) {
+pub unsafe extern "C" fn tep_clear_flag(tep: *mut tep_handle, flag: tep_flag_int) {
     // SAFETY: the caller's promise.
     if let Some(handle) = unsafe { tep_handle::get(tep) } {
         handle.flags.fetch_and(!flag, Ordering::Relaxed);
@@ -57,7 +58,7 @@ pub unsafe extern "C" fn tep_clear_flag(tep: *mut tep_handle, flag: c_int) {
 /// # Safety
 /// `tep` is NULL or a live handle.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tep_test_flag(tep: *mut tep_handle, flags: c_int) -> bool {
+pub unsafe extern "C" fn tep_test_flag(tep: *mut tep_handle, flags: tep_flag_int) -> bool {
     // SAFETY: the caller's promise.
     unsafe { tep_handle::get(tep) }
         .is_some_and(|handle| handle.flags.load(Ordering::Relaxed) & flags != 0)
@@ -201,7 +202,7 @@ pub unsafe extern "C" fn tep_is_file_bigendian(tep: *mut tep_handle) -> bool {
 /// # Safety
 /// `tep` is NULL or a live handle that no other thread uses.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tep_set_file_bigendian(tep: *mut tep_handle, endian: c_int) {
+pub unsafe extern "C" fn tep_set_file_bigendian(tep: *mut tep_handle, endian: tep_endian_int) {
     // SAFETY: the caller's promise.
     unsafe { change(tep, |settings| settings.file_order = byte_order(endian)) }
 }
@@ -222,7 +223,7 @@ pub unsafe extern "C" fn tep_is_local_bigendian(tep: *mut tep_handle) -> bool {
 /// # Safety
 /// `tep` is NULL or a live handle that no other thread uses.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tep_set_local_bigendian(tep: *mut tep_handle, endian: c_int) {
+pub unsafe extern "C" fn tep_set_local_bigendian(tep: *mut tep_handle, endian: tep_endian_int) {
     // SAFETY: the caller's promise.
     unsafe { change(tep, |settings| settings.local_order = byte_order(endian)) }
 }

@@ -15,7 +15,7 @@ use crate::types::tep_func_resolver_t;
 /// The caller's replacement for the symbol table.
 #[derive(Clone, Copy)]
 pub(crate) struct Resolver {
-    function: tep_func_resolver_t,
+    function: unsafe extern "C" fn(*mut c_void, *mut c_ulonglong, *mut *mut c_char) -> *mut c_char,
     context: *mut c_void,
 }
 
@@ -48,7 +48,7 @@ pub(crate) unsafe fn find_symbol<'a>(tep: *const tep_handle, address: u64) -> Op
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tep_set_function_resolver(
     tep: *mut tep_handle,
-    func: Option<tep_func_resolver_t>,
+    func: tep_func_resolver_t,
     r#priv: *mut c_void,
 ) -> c_int {
     // SAFETY: the caller's promise.

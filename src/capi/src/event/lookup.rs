@@ -11,7 +11,7 @@ use super::format_of;
 use crate::ffi::{c_bytes, guard, malloc_list, record_data};
 use crate::handle::tep_handle;
 use crate::types::tep_event_sort_type::*;
-use crate::types::{tep_event, tep_record};
+use crate::types::{tep_event, tep_event_sort_type_int, tep_record};
 
 /// Runs a lookup, and remembers its result for `tep_find_event_by_name`.
 ///
@@ -134,7 +134,7 @@ fn sorted(handle: &tep_handle, sort_type: c_int) -> Vec<*mut tep_event> {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tep_list_events(
     tep: *mut tep_handle,
-    sort_type: c_int,
+    sort_type: tep_event_sort_type_int,
 ) -> *mut *mut tep_event {
     guard(null_mut(), || {
         // SAFETY: the caller's promise.
@@ -158,7 +158,7 @@ pub unsafe extern "C" fn tep_list_events(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tep_list_events_copy(
     tep: *mut tep_handle,
-    sort_type: c_int,
+    sort_type: tep_event_sort_type_int,
 ) -> *mut *mut tep_event {
     // SAFETY: the caller's promise.
     guard(null_mut(), || Some(malloc_list(&sorted(unsafe { tep_handle::get(tep)? }, sort_type))))

@@ -19,7 +19,7 @@ use crate::ffi::{c_bytes, copy_truncated, guard, record_data, write_stdout};
 use crate::handle::{tep_handle, tep_ref, tep_unref};
 use crate::symbols::find_symbol;
 use crate::types::tep_errno::{self, *};
-use crate::types::{TEP_FILTER_ERROR_BUFSZ, tep_event_filter, tep_record};
+use crate::types::{TEP_FILTER_ERROR_BUFSZ, tep_errno_int, tep_event_filter, tep_record};
 
 /// Creates a filter with no rules, for the events of `tep`. It holds a reference to the handle.
 ///
@@ -121,7 +121,7 @@ pub unsafe extern "C" fn tep_filter_add_filter_str(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tep_filter_strerror(
     filter: *mut tep_event_filter,
-    err: c_int,
+    err: tep_errno_int,
     buf: *mut c_char,
     buflen: usize,
 ) -> c_int {

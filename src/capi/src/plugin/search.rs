@@ -12,6 +12,7 @@ use crate::ffi::{c_bytes, guard, keeping_errno, without_cancellation};
 use crate::handle::tep_handle;
 use crate::types::tep_flag::{TEP_DISABLE_PLUGINS, TEP_DISABLE_SYS_PLUGINS};
 use crate::types::tep_plugin_load_priority::{TEP_PLUGIN_FIRST, TEP_PLUGIN_LAST};
+use crate::types::tep_plugin_load_priority_int;
 
 const COMPILED_IN_FOLDER: &str = match option_env!("TEP_PLUGIN_DIR") {
     Some(folder) => folder,
@@ -125,7 +126,7 @@ pub(super) unsafe fn for_each_file(
 pub unsafe extern "C" fn tep_add_plugin_path(
     tep: *mut tep_handle,
     path: *mut c_char,
-    prio: c_int,
+    prio: tep_plugin_load_priority_int,
 ) -> c_int {
     guard(-1, || {
         // SAFETY: the caller's promise.

@@ -13,6 +13,7 @@ use tep_core::text::until_nul;
 use crate::ffi::{c_bytes, guard, stdout, without_cancellation};
 use crate::types::trace_seq_fail::*;
 use crate::types::{TRACE_SEQ_BUF_SIZE, trace_seq};
+use crate::varargs::va_list;
 
 unsafe extern "C" {
     /// Appends text to a sequence, as `printf` would print it.
@@ -23,6 +24,15 @@ unsafe extern "C" {
     /// # Safety
     /// `s` is an initialised sequence, and the arguments match `fmt`.
     pub fn trace_seq_printf(s: *mut trace_seq, fmt: *const c_char, ...) -> c_int;
+
+    /// Appends text to a sequence, as `vprintf` would print it.
+    ///
+    /// Returns what `trace_seq_printf` does.
+    ///
+    /// # Safety
+    /// `s` is an initialised sequence, and `args` matches `fmt`.
+    #[allow(dead_code, reason = "declared for the header and the man page")]
+    pub fn trace_seq_vprintf(s: *mut trace_seq, fmt: *const c_char, args: va_list) -> c_int;
 }
 
 /// Makes `s` an empty sequence with a buffer of its own. `trace_seq_destroy` releases it.

@@ -49,11 +49,13 @@ pub type tep_func_handler =
 
 /// Returns the name of the function that holds `*addrp`, or NULL. It sets `*addrp` to the function's
 /// start, and may set `*modp` to its module.
-pub type tep_func_resolver_t = unsafe extern "C" fn(
-    r#priv: *mut c_void,
-    addrp: *mut c_ulonglong,
-    modp: *mut *mut c_char,
-) -> *mut c_char;
+pub type tep_func_resolver_t = Option<
+    unsafe extern "C" fn(
+        r#priv: *mut c_void,
+        addrp: *mut c_ulonglong,
+        modp: *mut *mut c_char,
+    ) -> *mut c_char,
+>;
 
 /// The bits of `tep_format_field.flags`.
 #[repr(C)]

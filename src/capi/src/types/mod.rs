@@ -2,6 +2,7 @@
 
 #![allow(non_camel_case_types)]
 
+mod enum_ints;
 mod errno;
 mod event;
 mod filter;
@@ -11,6 +12,7 @@ mod plugin;
 mod print_arg;
 mod seq;
 
+pub use enum_ints::*;
 pub use errno::*;
 pub use event::*;
 pub use filter::*;
