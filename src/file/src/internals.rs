@@ -5,6 +5,7 @@ use tep_core::format::{CommonFields, EventFormat};
 use tep_core::{Kernel, Machine};
 
 pub use crate::error::nearest;
+pub use crate::filter::Filter;
 use crate::records::Pass;
 use crate::trace::Body;
 use crate::{Event, EventType, Records, Trace};

@@ -36,6 +36,7 @@ mod error;
 mod event;
 mod event_type;
 mod field;
+mod filter;
 mod info;
 #[doc(hidden)]
 pub mod internals;

@@ -2,6 +2,7 @@
 
 use std::ops::{Bound, RangeBounds};
 
+use crate::filter::Filter;
 use crate::{Record, Records, Result, Trace};
 
 /// A choice of records; made by [`Trace::select`].
@@ -21,6 +22,7 @@ use crate::{Record, Records, Result, Trace};
 pub struct Selection<'t> {
     trace: &'t Trace,
     events: Vec<String>,
+    filters: Vec<String>,
     criteria: Criteria,
 }
 
@@ -32,11 +34,12 @@ pub(crate) struct Criteria {
     times: Vec<(Bound<u64>, Bound<u64>)>,
     /// Whether each event type is wanted, by its index.
     types: Vec<bool>,
+    filters: Vec<Filter>,
 }
 
 impl<'t> Selection<'t> {
     pub(crate) fn new(trace: &'t Trace) -> Self {
-        Self { trace, events: Vec::new(), criteria: Criteria::default() }
+        Self { trace, events: Vec::new(), filters: Vec::new(), criteria: Criteria::default() }
     }
 
     /// Keeps the events called `name`, `system:name` or `system/name`; `system:*` keeps a system.
@@ -63,9 +66,24 @@ impl<'t> Selection<'t> {
         self
     }
 
+    /// Keeps the events that a filter names and that pass its expression. The grammar is that of
+    /// libtraceevent and of `trace-cmd report -F`: `EVENT[,EVENT...][: EXPRESSION]`.
+    ///
+    /// ```
+    /// # let trace = tep_file::Trace::open("../../capi-tests/fixtures/markers.dat")?;
+    /// let switches = trace.select().filter(r#"sched_switch: prev_pid > 1 && next_comm =~ "^swap""#);
+    /// assert!(switches.records()?.count() > 0);
+    /// # Ok::<(), tep_file::Error>(())
+    /// ```
+    pub fn filter(mut self, filter: &str) -> Self {
+        self.filters.push(filter.to_owned());
+        self
+    }
+
     /// The chosen records in time order.
     ///
-    /// Fails if the trace has no event of a name that was given; the error has the nearest names.
+    /// Fails on a bad filter, and on the name of an event or field that the trace does not have;
+    /// the error then has the nearest names.
     pub fn records(mut self) -> Result<Records<'t>> {
         let catalog = &self.trace.catalog;
         for name in &self.events {
@@ -73,6 +91,9 @@ impl<'t> Selection<'t> {
             let mut called = catalog.all().iter().filter(|kind| kind.is_called(name)).peekable();
             called.peek().ok_or_else(|| catalog.unknown_event(name))?;
             called.for_each(|kind| self.criteria.types[kind.index()] = true);
+        }
+        for filter in &self.filters {
+            self.criteria.filters.push(Filter::parse(self.trace, filter.as_bytes())?);
         }
         Ok(Records::new(self.trace, Some(self.criteria)))
     }
@@ -102,6 +123,8 @@ impl Criteria {
                 self.types.get(event.type_index as usize).is_none_or(|wanted| *wanted)
                     && self.has_source(event.buffer(), event.cpu())
                     && self.has_time(event.time(), event.time())
+                    && (self.filters.is_empty()
+                        || self.filters.iter().any(|filter| filter.matches(event) == Some(true)))
             }
             // A gap whose CPU is unknown may have been on any.
             Record::Lost(lost) => {

@@ -1,5 +1,6 @@
 //! The kernel's symbols, strings, task names and types, which are loaded when first needed.
 
+use tep_core::btf::Btf;
 use tep_core::{Kernel, Machine};
 
 use crate::Error;
@@ -14,7 +15,8 @@ pub(crate) struct Tables {
     pub cmdlines: Option<Part>,
     pub btf: Option<Part>,
     pub modules: Option<Part>,
-    pub last_boot: Option<Vec<u8>>,
+    /// Its place in the file, and its text.
+    pub last_boot: Option<(u64, Vec<u8>)>,
 }
 
 impl Tables {
@@ -31,6 +33,24 @@ impl Tables {
         // A newline in a format or in a task's name makes a bad line in a sound file.
         load(self.printk, &mut |text| kernel.strings.parse(text).or(Ok(())));
         load(self.cmdlines, &mut |text| kernel.comms.parse(text).or(Ok(())));
+        load(self.btf, &mut |bytes| {
+            let btf = Btf::parse(without_length(bytes, file)).map_err(|e| e.to_string())?;
+            kernel.btf = Some(btf);
+            Ok(())
+        });
+        if let Some((offset, last_boot)) = &self.last_boot {
+            load(self.modules, &mut |text| {
+                kernel.symbols.parse_modules(without_length(text, file)).map_err(|e| e.to_string())
+            });
+            let damaged = |cause| Error::damaged("the last boot's addresses", *offset, cause);
+            fault.check(kernel.symbols.parse_last_boot(last_boot).map_err(damaged));
+        }
         (kernel, fault)
     }
+}
+
+/// The manual puts a length before the BTF and the modules, which trace-cmd 3.4 does not write.
+fn without_length<'a>(bytes: &'a [u8], file: &Reader) -> &'a [u8] {
+    let has_length = file.order.u64(bytes, 0).is_some_and(|len| len == bytes.len() as u64 - 8);
+    if has_length { &bytes[8..] } else { bytes }
 }

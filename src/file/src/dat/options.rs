@@ -81,7 +81,8 @@ impl Opening {
             }
             LAST_BOOT => {
                 let after_name = until_nul(&data).splitn(2, |&byte| byte == b':').nth(1);
-                self.metadata.tables.last_boot = after_name.map(<[u8]>::to_vec);
+                self.metadata.tables.last_boot =
+                    after_name.map(|text| (option.place(), text.to_vec()));
             }
             _ => {}
         }

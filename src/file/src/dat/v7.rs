@@ -275,7 +275,6 @@ impl Sections<'_, '_> {
             KALLSYMS => (&mut metadata.tables.kallsyms, 4),
             PRINTK => (&mut metadata.tables.printk, 4),
             CMDLINES => (&mut metadata.tables.cmdlines, 8),
-            // The manual gives these two a length, which trace-cmd does not write.
             BTF => (&mut metadata.tables.btf, 0),
             MODULES => (&mut metadata.tables.modules, 0),
             _ => return Ok(()),
