@@ -6,6 +6,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod arithmetic;
 pub mod btf;
 pub mod comms;
 pub mod filter;
@@ -14,11 +15,14 @@ mod kernel;
 pub mod limits;
 pub mod machine;
 pub mod page;
+pub mod print;
 pub mod printf;
+pub mod scalar;
 mod shared_map;
 pub mod sink;
 pub mod strings;
 pub mod symbols;
+pub mod syntax;
 pub mod text;
 
 pub use kernel::Kernel;

@@ -27,3 +27,6 @@ pub const MAX_REGEX_SIZE: usize = 1 << 10;
 
 /// How deeply the groups of a regular expression may nest.
 pub const MAX_REGEX_NESTING: usize = 32;
+
+/// The longest print format, in bytes. Those of real kernels stay under 20,000.
+pub const MAX_PRINT_FORMAT_LEN: usize = 1 << 20;

@@ -68,7 +68,12 @@ pub unsafe extern "C" fn tep_parse_format(
         let (public, private) = (event.pointer(), event.private.as_ref());
         handle.events.add(event);
         let has_handler = handle.pending_handlers.attach(public);
-        let understood = super::arguments::attach(public, private, &mut handle.events.arena);
+        let understood = super::arguments::attach(
+            public,
+            private,
+            handle.kernel.machine.long_size,
+            &mut handle.events.arena,
+        );
         store(eventp, public);
 
         if let Err(error) = understood {

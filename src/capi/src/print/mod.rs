@@ -1,11 +1,54 @@
 //! Printing records.
-#[derive(Default)]
-pub(crate) struct PrintFunctions;
-#[derive(Default)]
-pub(crate) struct ProgramSlot;
-#[derive(Default)]
-pub(crate) struct Programs;
-impl Programs {
-    pub(crate) fn invalidate(&mut self) {}
-    pub(crate) fn symbols_changed(&mut self) {}
+
+mod functions;
+mod line;
+mod programs;
+
+use std::ptr::NonNull;
+
+pub(crate) use functions::PrintFunctions;
+pub(crate) use programs::{ProgramSlot, Programs};
+use tep_core::Kernel;
+use tep_core::print::{Argument, Function, Host};
+use tep_core::symbols::Symbol;
+
+use crate::handle::tep_handle;
+use crate::symbols::find_symbol;
+
+/// A handle as the surroundings of a program. It borrows the handle anew for each question, because
+/// the callback that answers one may change it.
+pub(crate) struct HandleHost(NonNull<tep_handle>);
+
+impl HandleHost {
+    /// # Safety
+    /// `tep` is NULL or a handle that outlives the result.
+    #[inline(always)]
+    pub(crate) unsafe fn new(tep: *mut tep_handle) -> Option<Self> {
+        NonNull::new(tep).map(Self)
+    }
+
+    #[inline(always)]
+    pub(crate) fn handle(&self) -> &tep_handle {
+        // SAFETY: the promise made to `new`.
+        unsafe { self.0.as_ref() }
+    }
+}
+
+impl Host for HandleHost {
+    fn kernel(&self) -> &Kernel {
+        &self.handle().kernel
+    }
+
+    fn symbol(&self, address: u64) -> Option<Symbol<'_>> {
+        // SAFETY: the promise made to `new`.
+        unsafe { find_symbol(self.0.as_ptr(), address) }
+    }
+
+    fn function(&self, name: &[u8]) -> Option<Function> {
+        self.handle().print_functions.find(name)
+    }
+
+    fn call(&self, id: usize, arguments: &[Argument<'_>], text: &mut Vec<u8>) -> Option<u64> {
+        self.handle().print_functions.prepare(id, arguments, self.kernel())?.run(text)
+    }
 }

@@ -1,6 +1,7 @@
 //! printf: the conversions of the C library and the `%p` extensions of the kernel.
 
 mod digits;
+pub(crate) mod pointer;
 mod spec;
 mod template;
 
@@ -8,5 +9,6 @@ pub use digits::{
     put_hex, put_hex_byte, put_padded_hex, put_padded_unsigned, put_prefixed_hex, put_signed,
     put_unsigned,
 };
+pub use pointer::{Extension, put_address};
 pub use spec::{Length, Spec};
 pub use template::{Piece, Template, unescape_format};

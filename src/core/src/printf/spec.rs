@@ -43,6 +43,8 @@ pub struct Spec {
     pub length: Length,
     /// The conversion letter, or 0 if the format ended first.
     pub letter: u8,
+    /// Whether a width is given, even one of 0.
+    pub has_width: bool,
     /// The least number of bytes to print.
     pub width: u32,
     /// The precision, if [`Self::PRECISION`] is set.
@@ -85,6 +87,7 @@ impl Spec {
                 };
                 byte = next();
             }
+            spec.has_width = byte == b'*' || byte.is_ascii_digit();
             spec.width = spec.count(Self::STAR_WIDTH, &mut byte, &mut next);
             if byte == b'.' {
                 byte = next();

@@ -1,0 +1,171 @@
+//! Pairing the conversions of a format string with their arguments.
+
+use std::sync::Arc;
+
+use super::Compiler;
+use super::types::Type;
+use super::value::{Typed, Value};
+use crate::arithmetic::Int;
+use crate::format::FieldFlags;
+use crate::print::ConversionUse;
+use crate::print::literal::Literal;
+use crate::print::number::Number;
+use crate::print::op::{Conversion, Op, Step, with_stars};
+use crate::print::place::{Place, Source};
+use crate::print::raw::DirectUse;
+use crate::printf::{Extension, Piece, Spec, Template};
+use crate::syntax::{Node, NodeId};
+
+impl Compiler<'_> {
+    /// The steps that print a template. `note` learns which of them print a field as it is.
+    pub(super) fn steps(
+        &mut self,
+        template: &Template,
+        arguments: &mut dyn Iterator<Item = NodeId>,
+        note: &mut dyn FnMut(usize, DirectUse),
+    ) -> Vec<Step> {
+        let (mut steps, mut literal) = (Vec::new(), Vec::new());
+        for piece in &template.pieces {
+            literal.extend_from_slice(&piece.literal);
+            let (conversion, direct_field) = self.conversion(piece, arguments);
+            if let (Op::Constant(text), true) = (&conversion.op, conversion.spec.is_plain()) {
+                literal.extend_from_slice(text.bytes());
+                continue;
+            }
+            if let Some(field) = direct_field {
+                note(
+                    field,
+                    DirectUse { step: steps.len(), after_0x: piece.literal.ends_with(b"0x") },
+                );
+            }
+            steps.push(Step { literal: Literal::new(&std::mem::take(&mut literal)), conversion });
+        }
+        literal.extend_from_slice(&template.tail);
+        if !literal.is_empty() {
+            steps.push(Step {
+                literal: Literal::new(&literal),
+                conversion: Conversion::plain(Op::Nothing),
+            });
+        }
+        steps
+    }
+
+    /// Also returns the field that the argument is, if it is just a field.
+    fn conversion(
+        &mut self,
+        piece: &Piece,
+        arguments: &mut dyn Iterator<Item = NodeId>,
+    ) -> (Conversion, Option<usize>) {
+        let spec = piece.spec;
+        let [width, precision] = [Spec::STAR_WIDTH, Spec::STAR_PRECISION].map(|star| {
+            spec.has(star)
+                .then(|| arguments.next().map_or(Number::UNKNOWN, |id| self.integer(id, Int::INT)))
+        });
+        let argument = arguments.next();
+        let named_before = self.named_fields.len();
+        let typed = argument.map_or_else(Typed::unknown, |id| self.read(id));
+
+        let field = self.named_fields.get(named_before).copied();
+        let is_whole_field = argument.is_some_and(|id| {
+            matches!(self.syntax.node(self.syntax.without_casts(id)), Node::Field(_))
+        });
+        let extension = piece.extension.clone();
+        self.usage.conversions.extend(field.map(|field| ConversionUse {
+            field,
+            spec,
+            extension,
+            is_whole_field,
+        }));
+
+        let mut op = self.op(&spec, &piece.extension, typed);
+        if width.is_some() || precision.is_some() {
+            op = Op::Starred(Arc::new((width, precision, op)));
+        } else if let Err(fault) = with_stars(spec, None, None) {
+            op = Op::Fault(fault);
+        }
+        // Parts that variables share are evaluated once for each use.
+        if let Err(fault) = self.spend(op.weight().steps) {
+            op = Op::Fault(fault);
+        }
+        (Conversion { op, spec }, field.filter(|_| is_whole_field))
+    }
+
+    /// How a conversion prints a value that has been read.
+    pub(super) fn op(&mut self, spec: &Spec, letters: &[u8], typed: Typed) -> Op {
+        if let Err(fault) = self.spend(1) {
+            return Op::Fault(fault);
+        }
+        match (typed.value, spec.letter) {
+            (Value::Choice(choice, _), _) => {
+                let (test, then, otherwise) = (*choice).clone();
+                let [then, otherwise] = [then, otherwise]
+                    .map(|value| self.op(spec, letters, Typed { value, ty: typed.ty.clone() }));
+                Op::choice(test, then, otherwise)
+            }
+            (Value::Text(op), _) => op,
+            (Value::Number(Number::Fault(fault)), _) => Op::Fault(fault),
+            (Value::Call(call), b's') => Op::Call(Arc::new(call)),
+            (Value::Pointer(place) | Value::Object(place), b's') => string(place, spec),
+            (Value::Pointer(place) | Value::Object(place), b'p')
+                if Extension::of(letters) == Extension::Data =>
+            {
+                let target = typed.ty.target().map(|target| self.resolve(target.clone()));
+                let integer_size = target
+                    .filter(|ty| matches!(ty, Type::Scalar(_)))
+                    .map(|ty| self.int_of(&ty).size);
+                Op::Pointee(Arc::new((place, letters.into(), integer_size)))
+            }
+            (value, _) => self.number_op(spec, letters, Typed { value, ty: typed.ty }),
+        }
+    }
+
+    fn number_op(&mut self, spec: &Spec, letters: &[u8], typed: Typed) -> Op {
+        let long_size = self.machine.long_size;
+        let passed = self.int_of(&typed.ty).promoted();
+        let size = match spec.letter {
+            b'p' | b's' => {
+                long_size.max(if matches!(typed.ty, Type::Scalar(_)) { passed.size } else { 0 })
+            }
+            _ => spec.length.size(long_size),
+        };
+        // An argument that is narrower than its conversion has no sign to an unsigned one.
+        let signed = spec.is_signed() && (passed.signed || size <= passed.size);
+        let number = self.to_int(typed, Int { size: size.min(passed.size), signed });
+        let plain_field = if let (Number::Field(load), true) = (&number, spec.is_plain()) {
+            Some(*load)
+        } else {
+            None
+        };
+        match (spec.letter, plain_field) {
+            (b'd' | b'i', Some(load)) => Op::SignedField(load),
+            (b'u', Some(load)) => Op::UnsignedField(load),
+            (b'x', Some(load)) => Op::HexField(load),
+            (b'p', Some(load)) if Extension::of(letters) == Extension::Address => {
+                Op::AddressField(load)
+            }
+            (b'p', _) => Op::Pointer(number, Extension::of(letters)),
+            (b's', _) if number.constant() == Some(0) => constant(b"(null)"),
+            (b's', _) => Op::KernelString(number),
+            (b'c', _) => Op::Character(number),
+            _ => Op::Integer(number, size),
+        }
+    }
+}
+
+fn constant(text: &[u8]) -> Op {
+    Op::Constant(Arc::new(Literal::new(text)))
+}
+
+fn string(place: Place, spec: &Spec) -> Op {
+    if let Some(text) = place.constant() {
+        return constant(crate::text::until_nul(text));
+    }
+    match (&place.source, place.offset.constant()) {
+        (Source::Field(layout), Some(0))
+            if layout.size == 16 && !layout.flags.has(FieldFlags::DYNAMIC) && spec.is_plain() =>
+        {
+            Op::NameField(layout.offset)
+        }
+        _ => Op::String(place),
+    }
+}

@@ -1,0 +1,316 @@
+//! Calls: the tracer's `__get_*` and `__print_*` macros, and the functions that the host or a
+//! standard provides.
+
+use std::sync::Arc;
+
+use super::Compiler;
+use super::types::Type;
+use super::value::{Typed, Value};
+use crate::arithmetic::Int;
+use crate::format::Layout;
+use crate::print::buffer::{Buffer, Dump, RowLabel, Style};
+use crate::print::call::{Call, Callee, Operand};
+use crate::print::context::Fault;
+use crate::print::literal::Literal;
+use crate::print::number::{Number, Operation};
+use crate::print::op::{Conversion, Op, Step};
+use crate::print::place::{Place, Source};
+use crate::print::{Entry, Table, TableUse};
+use crate::printf::{Extension, Spec, Template};
+use crate::scalar::{Rank, Scalar};
+use crate::syntax::{List, Node, NodeId};
+
+impl Compiler<'_> {
+    pub(super) fn call(&mut self, name: &[u8], arguments: List) -> Typed {
+        let arguments: Vec<_> = self.syntax.items(arguments).collect();
+        None.or_else(|| self.compiler_builtin(name, &arguments))
+            .or_else(|| self.getter(name, &arguments))
+            .or_else(|| self.printer(name, &arguments))
+            .or_else(|| self.host_function(name, &arguments))
+            .or_else(|| self.kernel_builtin(name, &arguments))
+            .or_else(|| self.decoder(name, &arguments))
+            .unwrap_or_else(|| self.missing_helper(name, &arguments))
+    }
+
+    /// The field that a macro's argument names: `name`, or `name[1]` in a probe's array of strings.
+    fn named_layout(&mut self, id: NodeId) -> Option<Layout> {
+        let (id, index) = match self.syntax.node(id) {
+            Node::Index(array, index) => (array, Some(self.constant(index, Int::U64)?)),
+            _ => (id, None),
+        };
+        let (Node::Name(name) | Node::Field(name)) = self.syntax.node(id) else { return None };
+        let layout = self.event.fields[self.find_field(self.syntax.text(name))?].layout;
+        let Some(index) = index else { return Some(layout) };
+        let offset = u32::try_from(index).ok()?.checked_mul(4)?.checked_add(layout.offset)?;
+        Some(Layout { offset, size: 4, ..layout })
+    }
+
+    fn getter(&mut self, name: &[u8], arguments: &[NodeId]) -> Option<Typed> {
+        let (kind, &[field]) = (name.strip_prefix(b"__get_")?, arguments) else { return None };
+        let kind = kind.strip_prefix(b"rel_").unwrap_or(kind);
+        let make: fn(Layout) -> Typed = match kind {
+            b"str" => |layout| pointer_to(layout, Type::Scalar(Scalar::CHAR)),
+            b"dynamic_array" | b"sockaddr" => |layout| pointer_to(layout, Type::Void),
+            b"dynamic_array_len" => |layout| {
+                Typed::number(Number::new(Operation::Length(layout)), Scalar::new(Rank::Int, false))
+            },
+            b"bitmask" => |layout| whole_field(layout, Style::Bitmap),
+            b"cpumask" => |layout| whole_field(layout, Style::CpuList),
+            b"stacktrace" => |layout| whole_field(layout, Style::Stack),
+            _ => return None,
+        };
+        Some(self.named_layout(field).map_or_else(Typed::unknown, make))
+    }
+
+    fn printer(&mut self, name: &[u8], arguments: &[NodeId]) -> Option<Typed> {
+        let int = if name.ends_with(b"_u64") { Int::U64 } else { self.address() };
+        Some(match (name.strip_suffix(b"_u64").unwrap_or(name), arguments) {
+            (b"__print_symbolic", [value, entries @ ..]) => {
+                self.table(*value, int, None, entries)?
+            }
+            (b"__print_flags", [value, delimiter, entries @ ..]) => {
+                self.table(*value, int, Some(*delimiter), entries)?
+            }
+            // What those two expand to. Newer kernels pass the table's length last.
+            (b"trace_print_symbols_seq", &[_, value, table, ..]) => {
+                self.table(value, int, None, &[table])?
+            }
+            (b"trace_print_flags_seq", &[_, delimiter, value, table, ..]) => {
+                self.table(value, int, Some(delimiter), &[table])?
+            }
+            (b"__print_hex", &[data, len]) => self.buffer(data, len, Style::Hex(Some(b' '))),
+            (b"__print_hex_str", &[data, len]) => self.buffer(data, len, Style::Hex(None)),
+            (b"__print_array", &[data, count, size]) => {
+                let style = Style::Integers(self.integer(size, self.address()));
+                self.buffer(data, count, style)
+            }
+            (b"__print_dynamic_array", &[field, size]) => {
+                let style = Style::Integers(self.integer(size, self.address()));
+                whole_field(self.named_layout(field)?, style)
+            }
+            (b"__print_hex_dump", &[prefix, label, row_size, group_size, data, len, ascii]) => {
+                let style = Style::Dump(Dump {
+                    prefix: self.read(prefix).value.constant_string()?.to_vec(),
+                    label: self.row_label(label)?,
+                    row_size: self.constant(row_size, Int::INT)?,
+                    group_size: self.constant(group_size, Int::INT)?,
+                    ascii: self.constant(ascii, Int::INT)? != 0,
+                });
+                self.buffer(data, len, style)
+            }
+            (b"trace_seq_buffer_ptr", [_]) => {
+                Typed { value: Value::Scratch(self.scope.scratch.len()), ty: Type::string() }
+            }
+            (b"trace_seq_printf", [_, format, rest @ ..]) => {
+                let template = Template::parse(self.read(*format).value.constant_string()?);
+                let steps = self.steps(&template, &mut rest.iter().copied(), &mut |_, _| {});
+                self.write_scratch(Op::sequence(steps))
+            }
+            (b"trace_seq_puts" | b"trace_seq_putc", &[_, text]) => {
+                let spec = Spec { letter: name[name.len() - 1], ..Spec::default() };
+                let text = self.read(text);
+                let op = self.op(&spec, b"", text);
+                self.write_scratch(op)
+            }
+            _ => return None,
+        })
+    }
+
+    fn write_scratch(&mut self, text: Op) -> Typed {
+        self.scope.write(text);
+        Typed::unknown()
+    }
+
+    fn row_label(&mut self, id: NodeId) -> Option<RowLabel> {
+        let name =
+            if let Node::Name(name) = self.syntax.node(id) { self.syntax.text(name) } else { b"" };
+        let names: [&[u8]; 3] =
+            [b"DUMP_PREFIX_NONE", b"DUMP_PREFIX_ADDRESS", b"DUMP_PREFIX_OFFSET"];
+        let number = names.iter().position(|&known| known == name).map(|at| at as u64);
+        Some(match number.or_else(|| self.constant(id, Int::INT))? {
+            1 => RowLabel::Address,
+            2 => RowLabel::Offset,
+            _ => RowLabel::None,
+        })
+    }
+
+    fn buffer(&mut self, data: NodeId, count: NodeId, style: Style) -> Typed {
+        let (data, count) = (self.read(data).value, Some(self.integer(count, Int::INT)));
+        let value = self.each(data, &mut |_, data| match data {
+            Value::Pointer(place) | Value::Object(place) => {
+                Value::Text(Op::Buffer(Arc::new(Buffer {
+                    place,
+                    count: count.clone(),
+                    style: style.clone(),
+                })))
+            }
+            _ => Value::UNKNOWN,
+        });
+        Typed { value, ty: Type::string() }
+    }
+
+    /// `items` are pairs in braces, or arrays of such pairs.
+    fn table(
+        &mut self,
+        value: NodeId,
+        int: Int,
+        delimiter: Option<NodeId>,
+        items: &[NodeId],
+    ) -> Option<Typed> {
+        let named_before = self.named_fields.len();
+        let value = self.integer(value, int);
+        let field = self.named_fields.get(named_before).copied();
+
+        let mut entries = Vec::new();
+        for pair in self.pairs(items)? {
+            // A missing name ends the table.
+            let [key, name] = &pair[..] else { break };
+            if matches!(name.value, Value::Number(Number::Constant(0))) {
+                break;
+            }
+            let key = self.to_int(key.clone(), int).constant();
+            entries.extend(
+                key.zip(name.value.constant_string()).map(|(key, name)| Entry::new(key, name)),
+            );
+        }
+        self.spend(entries.len()).ok()?;
+        let table = Arc::new(match delimiter {
+            Some(delimiter) => Table::flags(
+                entries,
+                self.read(delimiter).value.constant_string().unwrap_or_default(),
+            ),
+            None => Table::symbols(entries),
+        });
+        self.usage.tables.extend(field.map(|field| TableUse {
+            field,
+            table: table.clone(),
+            value: value.clone(),
+        }));
+        Some(Typed::text(Op::Table(value, table)))
+    }
+
+    fn pairs(&mut self, items: &[NodeId]) -> Option<Vec<std::rc::Rc<[Typed]>>> {
+        let as_list = |typed: &Typed| {
+            if let Value::List(list) = &typed.value { Some(list.clone()) } else { None }
+        };
+        let mut pairs = Vec::new();
+        for &item in items {
+            let list = as_list(&self.read(item))?;
+            self.spend(list.len()).ok()?;
+            match list.first().and_then(as_list) {
+                Some(_) => pairs.extend(list.iter().map_while(as_list)),
+                None => pairs.push(list),
+            }
+        }
+        Some(pairs)
+    }
+
+    /// Whether an argument is `p`, the kernel's scratch `trace_seq`.
+    fn is_sequence(&self, id: NodeId) -> bool {
+        matches!(self.syntax.node(id), Node::Name(name) if self.syntax.text(name) == b"p" && !self.scope.has(b"p"))
+    }
+
+    fn without_sequence<'b>(&self, arguments: &'b [NodeId]) -> &'b [NodeId] {
+        match arguments {
+            [first, rest @ ..] if self.is_sequence(*first) => rest,
+            _ => arguments,
+        }
+    }
+
+    fn host_function(&mut self, name: &[u8], arguments: &[NodeId]) -> Option<Typed> {
+        let function = self.host.function(name)?;
+        let arguments = [arguments, self.without_sequence(arguments)]
+            .into_iter()
+            .find(|list| list.len() == function.arity)?;
+        let call = self.prepare(Callee::Host(function.id), arguments);
+        Some(Typed {
+            value: call.map_or_else(|fault| Value::Number(Number::Fault(fault)), Value::Call),
+            ty: Type::Scalar(Scalar::U64),
+        })
+    }
+
+    fn decoder(&mut self, name: &[u8], arguments: &[NodeId]) -> Option<Typed> {
+        let arguments = self.without_sequence(arguments);
+        let helper = tep_decoders::find(name).filter(|helper| helper.arity == arguments.len())?;
+        let call = self.prepare(Callee::BuiltIn(helper), arguments);
+        Some(Typed::text(call.map_or_else(Op::Fault, |call| Op::Call(Arc::new(call)))))
+    }
+
+    fn prepare(&mut self, callee: Callee, arguments: &[NodeId]) -> Result<Call, Fault> {
+        let call = Call {
+            callee,
+            operands: arguments.iter().map(|&argument| self.operand(argument)).collect(),
+        };
+        if call.weight().is_excessive() { Err(Fault::TooComplex) } else { Ok(call) }
+    }
+
+    fn operand(&mut self, id: NodeId) -> Operand {
+        if self.is_sequence(id) {
+            return Operand::Number(Number::Constant(0));
+        }
+        let typed = self.read(id);
+        match typed.value {
+            Value::Pointer(place) | Value::Object(place) => Operand::Data(place),
+            Value::Text(_) | Value::Choice(..) if typed.ty == Type::string() => {
+                Operand::Text(self.plain(b's', typed))
+            }
+            value => Operand::Number(self.to_number(value)),
+        }
+    }
+
+    fn plain(&mut self, letter: u8, typed: Typed) -> Conversion {
+        let spec = Spec { letter, length: crate::printf::Length::LongLong, ..Spec::default() };
+        Conversion { op: self.op(&spec, b"", typed), spec }
+    }
+
+    /// `name(values)`, so that the rest of the line survives and no field is lost.
+    fn missing_helper(&mut self, name: &[u8], arguments: &[NodeId]) -> Typed {
+        self.usage.unknown_helpers.insert(String::from_utf8_lossy(name).into_owned());
+        let mut before = [name, b"("].concat();
+        let mut steps = Vec::new();
+        for &argument in self.without_sequence(arguments) {
+            let conversion = self.shown_argument(argument);
+            steps.push(Step {
+                literal: Literal::new(&std::mem::replace(&mut before, b", ".to_vec())),
+                conversion,
+            });
+        }
+        let end = if steps.is_empty() { [&before, &b")"[..]].concat() } else { b")".to_vec() };
+        steps
+            .push(Step { literal: Literal::new(&end), conversion: Conversion::plain(Op::Nothing) });
+        Typed { value: Value::Text(Op::sequence(steps)), ty: Type::Unknown }
+    }
+
+    /// Integers in decimal, kernel addresses in hex, strings as they are, and other data as bytes.
+    fn shown_argument(&mut self, id: NodeId) -> Conversion {
+        let typed = self.read(id);
+        let is_string =
+            matches!(typed.ty.target(), Some(Type::Scalar(Scalar { rank: Rank::PlainChar, .. })));
+        match (typed.value.clone(), &typed.ty) {
+            (Value::Pointer(place) | Value::Object(place), _) if !is_string => {
+                Conversion::plain(Op::Buffer(Arc::new(Buffer {
+                    place,
+                    count: None,
+                    style: Style::Hex(Some(b' ')),
+                })))
+            }
+            (Value::Number(address), Type::Pointer(_)) if !is_string => {
+                Conversion::plain(Op::Pointer(address, Extension::Address))
+            }
+            (_, Type::Scalar(scalar)) => self.plain(if scalar.signed { b'd' } else { b'u' }, typed),
+            _ => self.plain(b's', typed),
+        }
+    }
+}
+
+fn pointer_to(layout: Layout, target: Type) -> Typed {
+    Typed { value: Value::Pointer(Place::new(Source::Field(layout))), ty: Type::pointer_to(target) }
+}
+
+fn whole_field(layout: Layout, style: Style) -> Typed {
+    Typed::text(Op::Buffer(Arc::new(Buffer {
+        place: Place::new(Source::Field(layout)),
+        count: None,
+        style,
+    })))
+}

@@ -1,0 +1,87 @@
+//! From syntax to steps: typing by C's rules for the traced machine, and folding.
+//!
+//! Nothing here fails. What cannot be known becomes a value that prints as `?`.
+
+mod builtins;
+mod constants;
+mod conversion;
+mod expression;
+mod helpers;
+mod memory;
+mod statement;
+mod types;
+mod value;
+
+use super::context::Fault;
+use super::op::Step;
+use super::raw::DirectUse;
+use super::{Host, Usage};
+use crate::arithmetic::Int;
+use crate::btf::Btf;
+use crate::format::EventFormat;
+use crate::limits::MAX_COMPILE_STEPS;
+use crate::machine::Machine;
+use crate::printf::{Template, unescape_format};
+use crate::syntax::Syntax;
+use statement::Scope;
+
+#[derive(Default)]
+pub(super) struct Compiled {
+    pub(super) steps: Vec<Step>,
+    pub(super) direct_uses: Vec<Vec<DirectUse>>,
+    pub(super) usage: Usage,
+}
+
+struct Compiler<'a> {
+    event: &'a EventFormat,
+    syntax: &'a Syntax<'a>,
+    host: &'a dyn Host,
+    machine: Machine,
+    scope: Scope<'a>,
+    /// Every field that has been named so far, in order.
+    named_fields: Vec<usize>,
+    steps_left: usize,
+    usage: Usage,
+}
+
+pub(super) fn compile(event: &EventFormat, syntax: &Syntax<'_>, host: &dyn Host) -> Compiled {
+    let mut compiler = Compiler {
+        event,
+        syntax,
+        host,
+        machine: host.kernel().machine,
+        scope: Scope::default(),
+        named_fields: Vec::new(),
+        steps_left: MAX_COMPILE_STEPS,
+        usage: Usage::default(),
+    };
+    let template = Template::parse(&unescape_format(&syntax.format));
+    let mut direct_uses: Vec<_> = event.fields.iter().map(|_| Vec::new()).collect();
+    let arguments = &mut syntax.items(syntax.arguments);
+    let steps =
+        compiler.steps(&template, arguments, &mut |field, used| direct_uses[field].push(used));
+    compiler.usage.prints_unknown = steps.iter().any(|step| step.conversion.weight().has_unknown);
+    Compiled { steps, direct_uses, usage: compiler.usage }
+}
+
+impl<'a> Compiler<'a> {
+    /// Counts work against the limit.
+    fn spend(&mut self, steps: usize) -> Result<(), Fault> {
+        let left = self.steps_left.checked_sub(steps);
+        self.steps_left = left.unwrap_or(0);
+        left.map(drop).ok_or(Fault::TooComplex)
+    }
+
+    fn btf(&self) -> Option<&'a Btf> {
+        self.host.kernel().btf.as_ref()
+    }
+
+    /// The type of a pointer's value.
+    fn address(&self) -> Int {
+        Int::unsigned(self.machine.long_size)
+    }
+
+    fn note_unknown(&mut self, name: &[u8]) {
+        self.usage.unknown_names.insert(String::from_utf8_lossy(name).into_owned());
+    }
+}

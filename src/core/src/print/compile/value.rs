@@ -1,0 +1,174 @@
+//! What an expression is known to be while it is compiled.
+
+use std::rc::Rc;
+
+use super::Compiler;
+use super::types::Type;
+use crate::arithmetic::Int;
+use crate::print::call::Call;
+use crate::print::context::Fault;
+use crate::print::number::{Number, Operation, Weight};
+use crate::print::op::Op;
+use crate::print::place::{Place, Source};
+use crate::scalar::{Rank, Scalar};
+
+#[derive(Clone, Debug)]
+pub(super) enum Value {
+    /// An integer, or an address in the kernel.
+    Number(Number),
+    /// The address of data that is at hand.
+    Pointer(Place),
+    /// That data itself, not yet read.
+    Object(Place),
+    /// A string that a helper makes.
+    Text(Op),
+    /// The result of one of the host's functions, which is both a string and a number.
+    Call(Call),
+    /// `a ? b : c` where `b` or `c` is not just an integer.
+    Choice(Rc<(Number, Value, Value)>, Weight),
+    /// An array or struct that was written in braces.
+    List(Rc<[Typed]>),
+    /// What `trace_seq_printf` will have written from its given call on.
+    Scratch(usize),
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Typed {
+    pub(super) value: Value,
+    pub(super) ty: Type,
+}
+
+impl Value {
+    pub(super) const UNKNOWN: Self = Self::Number(Number::UNKNOWN);
+
+    pub(super) fn choice(test: Number, then: Self, otherwise: Self) -> Self {
+        let weight = Weight::above([test.weight(), then.weight(), otherwise.weight()]);
+        match test {
+            Number::Constant(0) => otherwise,
+            Number::Constant(_) => then,
+            Number::Fault(_) => Self::Number(test),
+            _ if weight.is_excessive() => Self::Number(Number::Fault(Fault::TooComplex)),
+            _ => Self::Choice(Rc::new((test, then, otherwise)), weight),
+        }
+    }
+
+    pub(super) fn weight(&self) -> Weight {
+        match self {
+            Self::Number(number) => number.weight(),
+            Self::Pointer(place) | Self::Object(place) => place.offset.weight(),
+            Self::Text(op) => op.weight(),
+            Self::Call(call) => call.weight(),
+            Self::Choice(_, weight) => *weight,
+            Self::List(_) | Self::Scratch(_) => Weight::above([]),
+        }
+    }
+
+    /// The text of a string that does not depend on the record.
+    pub(super) fn constant_string(&self) -> Option<&[u8]> {
+        let (Self::Pointer(place) | Self::Object(place)) = self else { return None };
+        place.constant().map(crate::text::until_nul)
+    }
+}
+
+impl Typed {
+    pub(super) fn number(number: Number, scalar: Scalar) -> Self {
+        Self { value: Value::Number(number), ty: Type::Scalar(scalar) }
+    }
+
+    pub(super) fn int(number: Number) -> Self {
+        Self::number(number, Scalar::INT)
+    }
+
+    pub(super) fn unknown() -> Self {
+        Self { value: Value::UNKNOWN, ty: Type::Unknown }
+    }
+
+    pub(super) fn text(op: Op) -> Self {
+        Self { value: Value::Text(op), ty: Type::string() }
+    }
+
+    pub(super) fn string_literal(mut text: Vec<u8>) -> Self {
+        text.push(0);
+        let ty = Type::Array(Rc::new(Type::Scalar(Scalar::CHAR)), Some(text.len() as u64));
+        Self { value: Value::Object(Place::new(Source::Constant(text.into()))), ty }
+    }
+}
+
+impl Compiler<'_> {
+    /// Applies `change` to each alternative of a value.
+    pub(super) fn each(
+        &mut self,
+        value: Value,
+        change: &mut impl FnMut(&mut Self, Value) -> Value,
+    ) -> Value {
+        match (self.spend(1), value) {
+            (Err(fault), _) => Value::Number(Number::Fault(fault)),
+            (_, Value::Choice(choice, _)) => {
+                let (test, then, otherwise) = (*choice).clone();
+                Value::choice(test, self.each(then, change), self.each(otherwise, change))
+            }
+            (_, value) => change(self, value),
+        }
+    }
+
+    /// The integer type that a value of this type is held in.
+    pub(super) fn int_of(&self, ty: &Type) -> Int {
+        match ty {
+            Type::Scalar(scalar) => scalar.on(self.machine.long_size),
+            Type::Pointer(_) | Type::Array(..) => self.address(),
+            _ => Int::signed(8),
+        }
+    }
+
+    /// A value that has been read, as a number. Where the record lay in the kernel is not known.
+    pub(super) fn to_number(&mut self, value: Value) -> Number {
+        self.fold_alternatives(value, Number::UNKNOWN)
+    }
+
+    /// A value that has been read, as a condition.
+    pub(super) fn to_test(&mut self, value: Value) -> Number {
+        self.fold_alternatives(value, Number::Constant(1))
+    }
+
+    fn fold_alternatives(&mut self, value: Value, for_pointer: Number) -> Number {
+        match (self.spend(1), value) {
+            (Err(fault), _) => Number::Fault(fault),
+            (_, Value::Number(number)) => number,
+            (_, Value::Call(call)) => Number::new(Operation::Call(call)),
+            (_, Value::Pointer(_)) => for_pointer,
+            (_, Value::Choice(choice, _)) => {
+                let (test, then, otherwise) = (*choice).clone();
+                let then = self.fold_alternatives(then, for_pointer.clone());
+                test.select(then, self.fold_alternatives(otherwise, for_pointer))
+            }
+            _ => Number::UNKNOWN,
+        }
+    }
+
+    /// A value that has been read, as an integer of the given type.
+    pub(super) fn to_int(&mut self, typed: Typed, int: Int) -> Number {
+        let source = self.int_of(&typed.ty);
+        self.to_number(typed.value).convert(source, int)
+    }
+
+    /// Converts a value that has been read, as a cast or an assignment does.
+    pub(super) fn convert(&mut self, typed: Typed, ty: Type) -> Typed {
+        let ty = self.resolve(ty);
+        if !matches!(ty, Type::Scalar(_) | Type::Pointer(_)) {
+            // Whatever type that is, the value is far more likely to fit it than not.
+            return if matches!(ty, Type::Void) { Typed::unknown() } else { typed };
+        }
+        let (from, to) = (self.int_of(&typed.ty), self.int_of(&ty));
+        let is_bool = matches!(ty, Type::Scalar(Scalar { rank: Rank::Bool, .. }));
+        let is_pointer = matches!(ty, Type::Pointer(_));
+        let value = self.each(typed.value, &mut |compiler, value| match value {
+            // The name of a missing helper says more than a `?`.
+            Value::Text(_) | Value::Scratch(_) | Value::List(_) => value,
+            Value::Call(_) if is_pointer => value,
+            _ if is_bool => Value::Number(compiler.to_test(value).truth()),
+            Value::Pointer(_) if to.size >= from.size => value,
+            _ => Value::Number(compiler.to_number(value).convert(from, to)),
+        });
+        Typed { value, ty }
+    }
+}

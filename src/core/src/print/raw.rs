@@ -1,0 +1,143 @@
+//! Fields as `name=value`, without the print format's text.
+
+use super::context::{Context, Fault};
+use super::op::Op;
+use super::value_text::put_symbol;
+use super::{Host, Program};
+use crate::format::{FieldFlags, Layout};
+use crate::machine::{ByteOrder, sign_extend};
+use crate::printf::{Extension, put_hex_byte, put_prefixed_hex, put_signed, put_unsigned};
+use crate::sink::Sink;
+use crate::text::until_nul;
+
+/// A conversion of the print format whose argument is just a field, perhaps with casts.
+#[derive(Debug)]
+pub(super) struct DirectUse {
+    pub(super) step: usize,
+    /// The format writes `0x` before it.
+    pub(super) after_0x: bool,
+}
+
+/// What raw printing found a field to hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+pub enum Content {
+    /// What its flags say.
+    AsDeclared,
+    /// Binary data, though it has [`FieldFlags::STRING`]. libtraceevent then clears that flag, so
+    /// that the field prints as an array from there on.
+    Binary,
+}
+
+/// Prints the values of fields. A number is converted as the print format converts it; if the format
+/// prints it twice, as the next time after the field before.
+#[derive(Debug)]
+pub struct RawPrinter<'a> {
+    program: &'a Program,
+    with_addresses: bool,
+    next_step: usize,
+}
+
+impl<'a> RawPrinter<'a> {
+    /// With `with_addresses`, a symbol is followed by its address in parentheses.
+    pub fn new(program: &'a Program, with_addresses: bool) -> Self {
+        Self { program, with_addresses, next_step: 0 }
+    }
+
+    /// Prints the value of the event's field number `field`, which lies as `layout` says.
+    pub fn print(
+        &mut self,
+        field: usize,
+        layout: &Layout,
+        record: &[u8],
+        host: &dyn Host,
+        out: &mut impl Sink,
+    ) -> Content {
+        let program = self.program;
+        let uses = program.direct_uses.get(field).map_or(&[][..], Vec::as_slice);
+        let order = program.machine.order;
+        if layout.trailing && !program.is_failed() && layout.flags.has(FieldFlags::STRING) {
+            // Only the format can tell a marker's text from a raw marker's bytes.
+            let is_text =
+                uses.iter().any(|used| program.steps[used.step].conversion.spec.letter == b's');
+            return print_bytes(layout.bytes(record, order), |_| is_text, out);
+        }
+        let used = uses.iter().find(|used| used.step >= self.next_step).or(uses.first());
+        let Some(used) = used.filter(|_| !layout.flags.has(FieldFlags::ARRAY)) else {
+            return print_field(layout, record, order, out);
+        };
+
+        self.next_step = used.step + 1;
+        let context = Context { record, machine: program.machine, host };
+        let conversion = &program.steps[used.step].conversion;
+        out.put_block(b"0x", if used.after_0x { 2 } else { 0 });
+        match &conversion.op {
+            Op::Pointer(number, extension @ (Extension::Symbol | Extension::SymbolOffset))
+                if self.with_addresses =>
+            {
+                let printed = number.evaluate(&context).map(|address| {
+                    put_symbol(address, *extension, &context, out);
+                    out.put(b" (");
+                    put_prefixed_hex(address, out);
+                    out.put_byte(b')');
+                });
+                printed.unwrap_or_else(|fault| fault.print(out));
+            }
+            _ => conversion.print(&context, out),
+        }
+        Content::AsDeclared
+    }
+}
+
+/// Prints the value of a field by its declaration alone.
+pub fn print_field(
+    layout: &Layout,
+    record: &[u8],
+    order: ByteOrder,
+    out: &mut impl Sink,
+) -> Content {
+    let has = |flag| layout.flags.has(flag);
+    if layout.is_array() || !matches!(layout.size, 1 | 2 | 4 | 8) {
+        let is_printable = |byte: &u8| matches!(byte, b'\t'..=b'\r' | b' '..=b'~');
+        let may_be_text = has(FieldFlags::STRING) || (layout.trailing && !has(FieldFlags::ARRAY));
+        let is_text = |bytes: &[u8]| may_be_text && until_nul(bytes).iter().all(is_printable);
+        let content = print_bytes(layout.bytes(record, order), is_text, out);
+        return if has(FieldFlags::STRING) { content } else { Content::AsDeclared };
+    }
+    match layout.unsigned(record, order) {
+        None => Fault::Outside.print(out),
+        Some(value) if has(FieldFlags::POINTER) => put_prefixed_hex(value, out),
+        Some(value) if has(FieldFlags::LONG) && (!has(FieldFlags::SIGNED) || layout.size == 4) => {
+            put_prefixed_hex(value, out);
+        }
+        Some(value) if has(FieldFlags::SIGNED) => {
+            // libtraceevent prints a short with a width of two.
+            out.put_block(b" ", usize::from(layout.size == 2 && value < 10));
+            put_signed(sign_extend(value, layout.size as usize), out);
+        }
+        Some(value) => put_unsigned(value, out),
+    }
+    Content::AsDeclared
+}
+
+fn print_bytes(
+    bytes: Option<&[u8]>,
+    is_text: impl FnOnce(&[u8]) -> bool,
+    out: &mut impl Sink,
+) -> Content {
+    let Some(bytes) = bytes else {
+        Fault::Outside.print(out);
+        return Content::AsDeclared;
+    };
+    if is_text(bytes) {
+        out.put(until_nul(bytes));
+        return Content::AsDeclared;
+    }
+    out.put(b"ARRAY[");
+    for (index, &byte) in bytes.iter().enumerate() {
+        out.put_block(b", ", if index > 0 { 2 } else { 0 });
+        put_hex_byte(byte, out);
+    }
+    out.put_byte(b']');
+    Content::Binary
+}

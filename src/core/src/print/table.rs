@@ -1,0 +1,144 @@
+//! The tables of `__print_symbolic` and `__print_flags`.
+
+use super::literal::Literal;
+use crate::printf::put_prefixed_hex;
+use crate::sink::Sink;
+
+/// A number and its name.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Entry {
+    /// The value, or for flags the mask.
+    pub key: u64,
+    name: Literal,
+}
+
+impl Entry {
+    pub(super) fn new(key: u64, name: &[u8]) -> Self {
+        Self { key, name: Literal::new(name) }
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &[u8] {
+        self.name.bytes()
+    }
+}
+
+/// Names for the values or the bits of a number.
+#[derive(Debug)]
+pub struct Table {
+    entries: Vec<Entry>,
+    kind: Kind,
+}
+
+#[derive(Debug)]
+enum Kind {
+    /// The entries are sorted by key.
+    Symbols,
+    /// The entries keep their order, and there is a sieve for each 64 of them.
+    Flags { delimiter: Literal, sieves: Vec<Sieve> },
+}
+
+/// Finds at once the masks that a value contains. For each nibble of the value it has the set of
+/// entries that need no other bit of that nibble.
+#[derive(Debug)]
+struct Sieve(Vec<[u64; 16]>);
+
+impl Sieve {
+    fn new(entries: &[Entry]) -> Self {
+        let all_bits = entries.iter().fold(1, |bits, entry| bits | entry.key);
+        let passing = |shift: u32, nibble: usize| {
+            let passes = |entry: &Entry| entry.key >> shift & 0xf & !(nibble as u64) == 0;
+            entries.iter().rev().fold(0, |set, entry| set << 1 | u64::from(passes(entry)))
+        };
+        let shifts = (0..=all_bits.ilog2()).step_by(4);
+        Self(shifts.map(|shift| std::array::from_fn(|nibble| passing(shift, nibble))).collect())
+    }
+
+    #[inline]
+    fn contained_in(&self, value: u64) -> u64 {
+        let sets =
+            self.0.iter().zip(0..).map(|(sets, at)| sets[(value >> (4 * at)) as usize & 0xf]);
+        sets.fold(u64::MAX, |all, set| all & set)
+    }
+}
+
+impl Table {
+    /// Of entries with the same key the first wins.
+    pub(super) fn symbols(mut entries: Vec<Entry>) -> Self {
+        entries.sort_by_key(|entry| entry.key);
+        entries.dedup_by_key(|entry| entry.key);
+        Self { entries, kind: Kind::Symbols }
+    }
+
+    pub(super) fn flags(entries: Vec<Entry>, delimiter: &[u8]) -> Self {
+        let sieves = entries.chunks(64).map(Sieve::new).collect();
+        Self { entries, kind: Kind::Flags { delimiter: Literal::new(delimiter), sieves } }
+    }
+
+    /// The entries whose keys are known: by key for symbols, as written for flags.
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    /// What stands between two flags; `None` for a table of symbols.
+    pub fn delimiter(&self) -> Option<&[u8]> {
+        match &self.kind {
+            Kind::Symbols => None,
+            Kind::Flags { delimiter, .. } => Some(delimiter.bytes()),
+        }
+    }
+
+    /// The entry of a table of symbols that has this key.
+    #[inline]
+    pub fn find(&self, key: u64) -> Option<&Entry> {
+        // Most tables count up from 0.
+        let guess = self.entries.get(key as usize).filter(|entry| entry.key == key);
+        guess.or_else(|| {
+            self.entries.get(self.entries.binary_search_by_key(&key, |entry| entry.key).ok()?)
+        })
+    }
+
+    /// Prints the names for a value, and in hex whatever has none.
+    #[inline]
+    pub fn print(&self, value: u64, out: &mut impl Sink) {
+        match &self.kind {
+            Kind::Symbols => match self.find(value) {
+                Some(entry) => entry.name.print(out),
+                None => put_prefixed_hex(value, out),
+            },
+            Kind::Flags { delimiter, sieves } => self.print_flags(value, delimiter, sieves, out),
+        }
+    }
+
+    /// Each mask takes its bits away, so of overlapping masks the earlier wins.
+    fn print_flags(
+        &self,
+        mut left: u64,
+        delimiter: &Literal,
+        sieves: &[Sieve],
+        out: &mut impl Sink,
+    ) {
+        let mut is_first = true;
+        for (sieve, entries) in sieves.iter().zip(self.entries.chunks(64)) {
+            let mut candidates = sieve.contained_in(left);
+            while candidates != 0 && left != 0 {
+                let entry = &entries[candidates.trailing_zeros() as usize];
+                candidates &= candidates - 1;
+                if left & entry.key == entry.key {
+                    left &= !entry.key;
+                    if !std::mem::take(&mut is_first) {
+                        delimiter.print(out);
+                    }
+                    entry.name.print(out);
+                }
+            }
+        }
+        if left != 0 {
+            if !is_first {
+                delimiter.print(out);
+            }
+            put_prefixed_hex(left, out);
+        }
+    }
+}
