@@ -86,8 +86,8 @@ pub unsafe extern "C" fn tep_parse_saved_cmdlines(
 /// `tep` is NULL or a live handle.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tep_is_pid_registered(tep: *mut tep_handle, pid: c_int) -> bool {
-    // SAFETY: the caller's promise.
     guard(false, || {
+        // SAFETY: the caller's promise.
         Some(pid == 0 || unsafe { tep_handle::get(tep)? }.kernel.comms.get(pid).is_some())
     })
 }

@@ -96,8 +96,8 @@ pub unsafe extern "C" fn tep_get_events_count(tep: *mut tep_handle) -> c_int {
 /// `tep` is NULL or a live handle.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tep_get_event(tep: *mut tep_handle, index: c_int) -> *mut tep_event {
-    // SAFETY: the caller's promise.
     guard(null_mut(), || {
+        // SAFETY: the caller's promise.
         unsafe { tep_handle::get(tep)? }.events.in_id_order().get(index as usize).copied()
     })
 }

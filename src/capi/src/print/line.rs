@@ -134,10 +134,9 @@ impl Line {
     #[inline(always)]
     unsafe fn print_text(&self, selector: *const c_void, spec: &Spec, out: &mut Seq) -> bool {
         // SAFETY: a difference ends the comparison, at the string's NUL at the latest.
-        let is = |word: &[u8]| {
-            !selector.is_null()
-                && (0..word.len()).all(|at| unsafe { *selector.cast::<u8>().add(at) } == word[at])
-        };
+        let byte = |at: usize| unsafe { *selector.cast::<u8>().add(at) };
+        let is =
+            |word: &[u8]| !selector.is_null() && (0..word.len()).all(|at| byte(at) == word[at]);
         let handle = self.host.handle();
         // SAFETY: the event is in the handle.
         let (flags, has_handler, private) = unsafe {

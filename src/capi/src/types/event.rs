@@ -155,6 +155,7 @@ pub struct tep_event {
 
 /// The bits of `tep_event.flags`.
 #[repr(u32)]
+#[derive(Clone, Copy)]
 pub enum tep_event_flag {
     /// It is one of the tracer's own events.
     TEP_EVENT_FL_ISFTRACE = 0x01,

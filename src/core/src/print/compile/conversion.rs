@@ -130,7 +130,7 @@ impl Compiler<'_> {
         };
         // An argument that is narrower than its conversion has no sign to an unsigned one.
         let signed = spec.is_signed() && (passed.signed || size <= passed.size);
-        let number = self.to_int(typed, Int { size: size.min(passed.size), signed });
+        let number = self.int_from(typed, Int { size: size.min(passed.size), signed });
         let plain_field = if let (Number::Field(load), true) = (&number, spec.is_plain()) {
             Some(*load)
         } else {

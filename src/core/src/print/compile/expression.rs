@@ -69,7 +69,7 @@ impl<'a> Compiler<'a> {
 
     pub(super) fn integer(&mut self, id: NodeId, int: Int) -> Number {
         let typed = self.read(id);
-        self.to_int(typed, int)
+        self.int_from(typed, int)
     }
 
     pub(super) fn constant(&mut self, id: NodeId, int: Int) -> Option<u64> {
@@ -78,7 +78,7 @@ impl<'a> Compiler<'a> {
 
     pub(super) fn test(&mut self, id: NodeId) -> Number {
         let typed = self.read(id);
-        self.to_test(typed.value)
+        self.test_from(typed.value)
     }
 
     fn name(&mut self, name: &[u8]) -> Typed {
@@ -134,7 +134,7 @@ impl<'a> Compiler<'a> {
         let operand = self.read(operand);
         let int = self.int_of(&operand.ty).promoted();
         let scalar = self.arithmetic_type(int, &[&operand.ty]);
-        Typed::number(self.to_int(operand, int).unary(operator, int), scalar)
+        Typed::number(self.int_from(operand, int).unary(operator, int), scalar)
     }
 
     fn binary_node(&mut self, operator: BinaryOp, left: NodeId, right: NodeId) -> Typed {
@@ -160,14 +160,14 @@ impl<'a> Compiler<'a> {
             true => self.arithmetic_type(result, &[&left.ty]),
             false => self.arithmetic_type(result, &[&left.ty, &right.ty]),
         };
-        let left = self.to_int(left, working);
-        let right = self.to_int(right, if operator.is_shift() { right_int } else { working });
+        let left = self.int_from(left, working);
+        let right = self.int_from(right, if operator.is_shift() { right_int } else { working });
         Typed::number(left.binary(operator, working, right), scalar)
     }
 
     fn conditional(&mut self, test: NodeId, then: Option<NodeId>, otherwise: NodeId) -> Typed {
         let tested = self.read(test);
-        let test = self.to_test(tested.value.clone());
+        let test = self.test_from(tested.value.clone());
         let then =
             then.map_or(tested, |then| self.only_if(test.clone(), |compiler| compiler.read(then)));
         let otherwise = self.only_if(not(test.clone()), |compiler| compiler.read(otherwise));

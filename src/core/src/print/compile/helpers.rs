@@ -168,7 +168,7 @@ impl Compiler<'_> {
             if matches!(name.value, Value::Number(Number::Constant(0))) {
                 break;
             }
-            let key = self.to_int(key.clone(), int).constant();
+            let key = self.int_from(key.clone(), int).constant();
             entries.extend(
                 key.zip(name.value.constant_string()).map(|(key, name)| Entry::new(key, name)),
             );
@@ -254,7 +254,7 @@ impl Compiler<'_> {
             Value::Text(_) | Value::Choice(..) if typed.ty == Type::string() => {
                 Operand::Text(self.plain(b's', typed))
             }
-            value => Operand::Number(self.to_number(value)),
+            value => Operand::Number(self.number_from(value)),
         }
     }
 

@@ -110,7 +110,7 @@ impl Compiler<'_> {
             let pointer = self.binary(BinaryOp::Add, array, index);
             return self.dereference(pointer);
         };
-        let index = self.to_int(index, Int::U64);
+        let index = self.int_from(index, Int::U64);
         let ty = items.first().map_or(Type::Unknown, |first| first.ty.clone());
         Typed { value: self.element(items, 0, &index), ty }
     }
@@ -159,7 +159,7 @@ impl Compiler<'_> {
                     (Value::Pointer(a), Value::Pointer(b)) => {
                         (fixed_position(a), fixed_position(b))
                     }
-                    _ => (self.to_int(left.clone(), long), self.to_int(right.clone(), long)),
+                    _ => (self.int_from(left.clone(), long), self.int_from(right.clone(), long)),
                 };
                 let distance = left.binary(Subtract, long, right).binary(Divide, long, size);
                 Some(Typed::number(distance, Scalar::LONG))
@@ -175,7 +175,7 @@ impl Compiler<'_> {
 
     fn offset(&mut self, pointer: Typed, operator: BinaryOp, count: Typed) -> Typed {
         let size = pointer.ty.target().map_or(Some(1), |target| self.size_of(target));
-        let count = self.to_int(count, Int::U64);
+        let count = self.int_from(count, Int::U64);
         let bytes = count.binary(
             BinaryOp::Multiply,
             Int::U64,
@@ -189,7 +189,7 @@ impl Compiler<'_> {
             }),
             _ => {
                 let bytes = bytes.clone().convert(Int::U64, address);
-                Value::Number(compiler.to_number(value).binary(operator, address, bytes))
+                Value::Number(compiler.number_from(value).binary(operator, address, bytes))
             }
         });
         Typed { value, ty: pointer.ty }

@@ -162,7 +162,7 @@ impl<'a> Compiler<'a> {
     fn switch(&mut self, subject: NodeId, body: List) {
         let subject = self.read(subject);
         let int = self.int_of(&subject.ty).promoted();
-        let subject = self.to_int(subject, int);
+        let subject = self.int_from(subject, int);
         let statements: Vec<_> = self.syntax.items(body).collect();
         let labels: Vec<_> =
             statements.iter().map(|&id| self.case_test(id, &subject, int)).collect();

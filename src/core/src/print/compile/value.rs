@@ -121,12 +121,12 @@ impl Compiler<'_> {
     }
 
     /// A value that has been read, as a number. Where the record lay in the kernel is not known.
-    pub(super) fn to_number(&mut self, value: Value) -> Number {
+    pub(super) fn number_from(&mut self, value: Value) -> Number {
         self.fold_alternatives(value, Number::UNKNOWN)
     }
 
     /// A value that has been read, as a condition.
-    pub(super) fn to_test(&mut self, value: Value) -> Number {
+    pub(super) fn test_from(&mut self, value: Value) -> Number {
         self.fold_alternatives(value, Number::Constant(1))
     }
 
@@ -146,9 +146,9 @@ impl Compiler<'_> {
     }
 
     /// A value that has been read, as an integer of the given type.
-    pub(super) fn to_int(&mut self, typed: Typed, int: Int) -> Number {
+    pub(super) fn int_from(&mut self, typed: Typed, int: Int) -> Number {
         let source = self.int_of(&typed.ty);
-        self.to_number(typed.value).convert(source, int)
+        self.number_from(typed.value).convert(source, int)
     }
 
     /// Converts a value that has been read, as a cast or an assignment does.
@@ -165,9 +165,9 @@ impl Compiler<'_> {
             // The name of a missing helper says more than a `?`.
             Value::Text(_) | Value::Scratch(_) | Value::List(_) => value,
             Value::Call(_) if is_pointer => value,
-            _ if is_bool => Value::Number(compiler.to_test(value).truth()),
+            _ if is_bool => Value::Number(compiler.test_from(value).truth()),
             Value::Pointer(_) if to.size >= from.size => value,
-            _ => Value::Number(compiler.to_number(value).convert(from, to)),
+            _ => Value::Number(compiler.number_from(value).convert(from, to)),
         });
         Typed { value, ty }
     }
