@@ -17,13 +17,17 @@ pub struct TableUse {
     /// The table.
     pub table: Arc<Table>,
     pub(super) value: Number,
+    /// Nonzero for the records that it is applied to.
+    pub(super) condition: Number,
 }
 
 impl TableUse {
-    /// The value that is looked up for this record, if it can be computed.
+    /// The value that is looked up for this record, if it can be computed. `None` too if the print
+    /// format does not apply the table to this record.
     pub fn value(&self, record: &[u8], host: &dyn Host) -> Option<u64> {
-        let machine = host.kernel().machine;
-        self.value.evaluate(&Context { record, machine, host }).ok()
+        let context = Context { record, machine: host.kernel().machine, host };
+        self.condition.evaluate(&context).ok().filter(|applies| *applies != 0)?;
+        self.value.evaluate(&context).ok()
     }
 
     /// Whether that value is a field as it stands, not a part or a function of one.

@@ -185,6 +185,7 @@ impl Compiler<'_> {
             field,
             table: table.clone(),
             value: value.clone(),
+            condition: self.scope.running(),
         }));
         Some(Typed::text(Op::Table(value, table)))
     }

@@ -80,6 +80,13 @@ fn or(a: Number, b: Number) -> Number {
 /// The most variables that can be in scope at once.
 const MAX_VARIABLES: usize = 1 << 10;
 
+impl Scope<'_> {
+    /// The condition under which the code that is being compiled runs.
+    pub(super) fn running(&self) -> Number {
+        self.flow.running.clone()
+    }
+}
+
 impl<'a> Compiler<'a> {
     /// Compiles code that runs only if `test` is not 0.
     pub(super) fn only_if<T>(&mut self, test: Number, body: impl FnOnce(&mut Self) -> T) -> T {
