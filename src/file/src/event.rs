@@ -1,9 +1,12 @@
 //! One event.
 
+use std::borrow::Cow;
 use std::fmt;
 
+use tep_core::print::{ConversionUse, Entry};
+
 use crate::source::Bytes;
-use crate::{Error, EventType, Field, Result, Sample, Trace, Value};
+use crate::{Error, EventType, Field, Result, Sample, Symbol, Trace, Value};
 
 /// Stands for a perf sample's CPU where it was not recorded.
 const NO_CPU: u32 = u32::MAX;
@@ -118,6 +121,84 @@ impl<'t> Event<'t> {
             name: field.name().to_owned(),
             size: self.data.len(),
         })
+    }
+
+    /// The names that the print format gives a field's value: one for a symbolic value, and one
+    /// for each flag that is set. Values and bits that it does not name are left out.
+    ///
+    /// ```
+    /// # use tep_file::{Record, Trace};
+    /// # let trace = Trace::open("../../capi-tests/fixtures/markers.dat")?;
+    /// let state = trace.event_type("sched_switch")?.field("prev_state")?;
+    /// for record in trace.select().filter("sched_switch: prev_state == 1").records()? {
+    ///     if let Record::Event(switch) = record? {
+    ///         assert_eq!(switch.names(state), ["S"]);
+    ///     }
+    /// }
+    /// # Ok::<(), tep_file::Error>(())
+    /// ```
+    pub fn names(&self, field: &Field) -> Vec<Cow<'t, str>> {
+        let Some(program) = self.trace.program(self.event_type()) else { return Vec::new() };
+        let mut names = Vec::new();
+        for used in program.usage().tables.iter().filter(|used| used.field == field.index) {
+            let Some(mut value) = used.value(&self.data, self.trace.kernel()) else { continue };
+            let name = |entry: &'t Entry| String::from_utf8_lossy(entry.name());
+            if used.table.delimiter().is_none() {
+                names.extend(used.table.find(value).map(name));
+                continue;
+            }
+            // Each mask takes its bits away, so of overlapping masks the earlier wins.
+            for entry in used.table.entries() {
+                if entry.key != 0 && value & entry.key == entry.key {
+                    value &= !entry.key;
+                    names.push(name(entry));
+                }
+            }
+        }
+        names
+    }
+
+    /// The kernel symbol that a field points into, if the print format shows the field as one.
+    /// [`Trace::symbol`] looks up any address, such as a frame of a stack.
+    pub fn symbol(&self, field: &Field) -> Option<Symbol<'t>> {
+        let shows_symbol = |used: &ConversionUse| {
+            let is_symbol = matches!(*used.extension, [b's' | b'S' | b'f' | b'F' | b'B', ..]);
+            used.field == field.index && used.is_whole_field && is_symbol
+        };
+        let conversions = &self.trace.program(self.event_type())?.usage().conversions;
+        let address = field.address(&self.data).filter(|_| conversions.iter().any(shows_symbol))?;
+        self.trace.symbol(address)
+    }
+
+    /// Appends the event's text, as its print format gives it, without a final newline. This is
+    /// what `trace-cmd report -N` shows after the event's name. An event without a format has none.
+    #[inline]
+    pub fn write_text(&self, out: &mut Vec<u8>) {
+        let Some(program) = self.trace.program(self.event_type()) else { return };
+        let start = out.len();
+        program.print(&self.data, self.trace.kernel(), out);
+        if out[start..].ends_with(b"\n") {
+            out.pop();
+        }
+    }
+
+    /// [The event's text](Self::write_text), with `U+FFFD` for bytes that are not UTF-8.
+    ///
+    /// ```
+    /// # use tep_file::{Record, Trace};
+    /// # let trace = Trace::open("../../capi-tests/fixtures/markers.dat")?;
+    /// for record in trace.select().event("sched_switch").records()? {
+    ///     if let Record::Event(switch) = record? {
+    ///         assert!(switch.text().starts_with("prev_comm="));
+    ///     }
+    /// }
+    /// # Ok::<(), tep_file::Error>(())
+    /// ```
+    pub fn text(&self) -> String {
+        let mut text = Vec::new();
+        self.write_text(&mut text);
+        String::from_utf8(text)
+            .unwrap_or_else(|text| String::from_utf8_lossy(text.as_bytes()).into())
     }
 
     /// The record as the kernel wrote it, in the traced machine's byte order and with any padding.

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use tep_core::Machine;
 use tep_core::format::EventFormat;
+use tep_core::print::Program;
 
 use crate::error::nearest;
 use crate::metadata::{EVENT_FORMATS, FormatText};
@@ -23,6 +24,7 @@ pub struct EventType {
 pub(crate) struct Parsed {
     pub format: EventFormat,
     fields: Vec<Field>,
+    pub program: OnceLock<Program>,
 }
 
 impl EventType {
@@ -109,7 +111,7 @@ impl EventType {
             Error::damaged(EVENT_FORMATS, self.source.offset, format!("{self}: {cause}"))
         })?;
         let fields = Field::all_of(&format, self.machine);
-        Ok(Box::new(Parsed { format, fields }))
+        Ok(Box::new(Parsed { format, fields, program: OnceLock::new() }))
     }
 
     /// Its format, parsed without counting as needed.

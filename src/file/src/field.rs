@@ -5,6 +5,7 @@ use tep_core::machine::sign_extend;
 use tep_core::text::until_nul;
 use tep_core::{ByteOrder, Machine};
 
+use crate::text_fields::Shown;
 use crate::{Array, Value};
 
 /// Which kind of [`Value`] a field has, in every event of its type.
@@ -32,6 +33,8 @@ pub enum FieldKind {
 /// A member of an [event type](crate::EventType). [`Event::value`](crate::Event::value) reads it.
 #[derive(Clone, Debug)]
 pub struct Field {
+    /// Its position in the format, where the common fields come first.
+    pub(crate) index: usize,
     declared: format::Field,
     kind: FieldKind,
     /// Where the data really lies, and the field that counts its elements, if there is one.
@@ -42,17 +45,18 @@ pub struct Field {
 
 impl Field {
     pub(crate) fn all_of(format: &EventFormat, machine: Machine) -> Vec<Self> {
-        let describe = |declared: &format::Field| {
+        let shown = Shown::of(format);
+        let describe = |(index, declared): (usize, &format::Field)| {
             let (mut layout, mut count) = (declared.layout, None);
             // A stack is declared with 8 frames, and recorded with as many as it has.
             if format.is_ftrace("kernel_stack") && declared.name == "caller" {
                 layout.trailing = true;
                 count = format.field(b"size").map(|size| size.layout);
             }
-            let kind = kind_of(declared, machine);
-            Self { declared: declared.clone(), kind, layout, count, order: machine.order }
+            let kind = kind_of(declared, machine, shown.is_text(&declared.name));
+            Self { index, declared: declared.clone(), kind, layout, count, order: machine.order }
         };
-        format.fields.iter().map(describe).collect()
+        format.fields.iter().enumerate().map(describe).collect()
     }
 
     /// Its name.
@@ -83,6 +87,11 @@ impl Field {
         (!varies).then_some(self.layout.size as usize)
     }
 
+    /// Its value in `record` as an address, whatever its sign.
+    pub(crate) fn address(&self, record: &[u8]) -> Option<u64> {
+        self.layout.unsigned(record, self.order).filter(|_| !self.layout.is_array())
+    }
+
     /// Its value in `record`, unless it lies outside.
     #[inline]
     pub(crate) fn read<'e>(&self, record: &'e [u8]) -> Option<Value<'e>> {
@@ -106,7 +115,7 @@ impl Field {
     }
 }
 
-fn kind_of(field: &format::Field, machine: Machine) -> FieldKind {
+fn kind_of(field: &format::Field, machine: Machine, shown_as_text: Option<bool>) -> FieldKind {
     let layout = field.layout;
     let signed = layout.flags.has(FieldFlags::SIGNED);
     let element = field.element_type().trim_start_matches("const ");
@@ -122,8 +131,8 @@ fn kind_of(field: &format::Field, machine: Machine) -> FieldKind {
     let size =
         if is_fixed { layout.size / field.array_len } else { size_of_type(element, machine) };
     match size {
-        1 if element == "char" => FieldKind::Text,
-        1 if !signed => FieldKind::Bytes,
+        1 if shown_as_text.unwrap_or(element == "char") => FieldKind::Text,
+        1 if !signed || element == "char" => FieldKind::Bytes,
         1 | 2 | 4 | 8 if !is_struct => FieldKind::Array { element_size: size as u8, signed },
         _ => FieldKind::Bytes,
     }

@@ -2,13 +2,14 @@
 //! is covered by the crate's promise of stability.
 
 use tep_core::format::{CommonFields, EventFormat};
+use tep_core::print::Program;
 use tep_core::{Kernel, Machine};
 
 pub use crate::error::nearest;
 pub use crate::filter::Filter;
 use crate::records::Pass;
 use crate::trace::Body;
-use crate::{Event, EventType, Records, Trace};
+use crate::{Event, EventType, Field, Records, Trace};
 
 /// The traced machine's byte order and long size.
 #[inline]
@@ -33,6 +34,19 @@ pub fn common_fields(trace: &Trace) -> &CommonFields {
 #[inline]
 pub fn format(event_type: &EventType) -> Option<&EventFormat> {
     event_type.parsed().map(|parsed| &parsed.format)
+}
+
+/// The print format, compiled with [`kernel`] as its host, and so without the plugins' functions.
+/// Its `usage()` has the symbol and flag tables, and says how each field is printed.
+#[inline]
+pub fn program<'t>(trace: &'t Trace, event_type: &'t EventType) -> Option<&'t Program> {
+    trace.program(event_type)
+}
+
+/// The position of a field among those of [`format`], which is how `usage()` refers to it.
+#[inline]
+pub fn field_index(field: &Field) -> usize {
+    field.index
 }
 
 /// [`EventType::index`] of an event's type, without touching the type. 0 is the unknown type.

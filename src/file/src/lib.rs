@@ -20,7 +20,9 @@
 //! | Events and gaps in time order | [`Trace::records`], [`Trace::select`] |
 //! | Work for several threads | [`Records::next_batch`] |
 //! | A field's value | [`Event::field`], or [`Event::value`] with a [`Field`] found once |
-//! | A function's name | [`Trace::symbol`] |
+//! | The names of symbolic values and flags | [`Event::names`] |
+//! | A function's name | [`Event::symbol`], [`Trace::symbol`] |
+//! | The text that the kernel would print | [`Event::text`] |
 //! | perf's call chains | [`Event::sample`] |
 //! | JSON and the like | [`serde::Serialize`], on [`Record`], [`Event`] and [`Value`] |
 //!
@@ -49,6 +51,7 @@ mod select;
 mod serialize;
 mod source;
 mod tables;
+mod text_fields;
 mod trace;
 mod value;
 

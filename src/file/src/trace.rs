@@ -5,6 +5,7 @@ use std::io::{self, Read, Seek, Write};
 use std::path::Path;
 use std::sync::OnceLock;
 
+use tep_core::print::Program;
 use tep_core::{ByteOrder, Kernel, Machine};
 
 use crate::catalog::Catalog;
@@ -161,6 +162,13 @@ impl Trace {
 
     pub(crate) fn file(&self) -> Reader<'_> {
         Reader::new(self.source.input(), self.machine.order)
+    }
+
+    /// The compiled print format of one of this trace's event types, if it has a format.
+    #[inline]
+    pub(crate) fn program<'t>(&'t self, event_type: &'t EventType) -> Option<&'t Program> {
+        let parsed = event_type.parsed()?;
+        Some(parsed.program.get_or_init(|| Program::compile(&parsed.format, self.kernel())))
     }
 
     #[inline]

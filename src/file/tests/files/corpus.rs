@@ -7,7 +7,7 @@ use tep_file::{Error, Event, Record, Trace, Value};
 
 use crate::build::dat::{VARIANTS, Variant};
 use crate::build::perf::Perf;
-use crate::{dat, events, perf, read_all};
+use crate::{dat, events, fields, perf, read_all};
 
 fn shared() -> PathBuf {
     std::env::var_os("SHARED").expect("SHARED must name the folder of shared references").into()
@@ -102,6 +102,8 @@ fn trace_cmd_reads_the_same_from_constructed_files() {
     // trace-cmd 3.4 skips pages of such a buffer if it is compressed.
     let own_page_size = saved(&dat::own_page_size(Variant::Plain).bytes());
     assert_agrees_with_trace_cmd(own_page_size.path(), "a buffer's own page size");
+    let rebooted = peer("trace-cmd report -i", saved(&fields::call(true).bytes()).path());
+    assert!(rebooted.contains(fields::CALL_TEXT), "{rebooted}");
     for dat in VARIANTS.map(dat::latency) {
         let report = peer("trace-cmd report -i", saved(&dat.bytes()).path());
         assert!(report.contains(dat.latency.as_ref().unwrap()), "{:?}", dat.variant);
@@ -179,5 +181,25 @@ fn a_cut_recording_gives_true_records_and_then_the_cut() {
             most = most.max(if missing > 400 { records.len() } else { 0 });
         }
         assert!(most > whole.len() / 2, "{path:?} gave only {most} records when cut");
+    }
+}
+
+#[test]
+#[ignore = "needs the shared corpus"]
+fn every_field_of_the_corpus_has_a_value_and_every_table_loads() {
+    // A machine's recordings all have the same tables, which take seconds to load in a debug build.
+    let is_varied = |path: &PathBuf| {
+        let name = path.to_string_lossy();
+        ["wide", "s390x", "public", "perf"].iter().any(|part| name.contains(part))
+    };
+    for path in [corpus("dat"), corpus("data")].concat().into_iter().filter(is_varied) {
+        let trace = Trace::open(&path).unwrap();
+        for event in events(&trace) {
+            event.text();
+            for field in event.event_type().fields() {
+                event.value(field).unwrap_or_else(|error| panic!("{path:?} {event:?}: {error}"));
+            }
+        }
+        trace.check().unwrap_or_else(|error| panic!("{path:?}: {error}"));
     }
 }

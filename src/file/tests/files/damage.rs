@@ -180,8 +180,13 @@ fn other_content_is_refused_by_name() {
 pub fn exercise(bytes: Vec<u8>) -> bool {
     let Ok(trace) = Trace::from_bytes(bytes) else { return true };
     trace.latency_text(0).for_each(drop);
-    let serialize = |record: &Record| serde_json::to_writer(std::io::sink(), record).unwrap();
-    trace.records().any(|record| record.inspect(serialize).is_err())
+    let show = |record: &Record| {
+        serde_json::to_writer(std::io::sink(), record).unwrap();
+        if let Record::Event(event) = record {
+            event.text();
+        }
+    };
+    trace.records().any(|record| record.inspect(show).is_err())
 }
 
 /// Sets a few bytes of `bytes` to extreme or random values.

@@ -4,7 +4,9 @@ mod build;
 mod corpus;
 mod damage;
 mod dat;
+mod fields;
 mod perf;
+mod select;
 
 use tep_file::{Error, Record, Records, Trace};
 
