@@ -81,7 +81,7 @@ fn loader_error() -> String {
 
 /// Loads every file that ends in `.so` from the folders that `tep_load_plugins_hook` searches, and
 /// calls its `TEP_PLUGIN_LOADER` with `tep`. A file that is not a plugin is passed over with a
-/// warning. Load plugins before parsing events, since print functions are bound then.
+/// warning.
 ///
 /// Returns the list of plugins, for `tep_unload_plugins`; NULL if none was loaded.
 ///

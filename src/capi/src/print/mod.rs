@@ -1,5 +1,6 @@
 //! Printing records.
 
+mod declarations;
 mod functions;
 mod line;
 mod programs;
