@@ -128,32 +128,33 @@ pub unsafe extern "C" fn tep_set_page_size(tep: *mut tep_handle, page_size: c_in
 /// Returns the size of a ring-buffer page with its header, or 0 before `tep_parse_header_page`.
 ///
 /// # Safety
-/// `tep` is NULL or a live handle.
+/// `tep` is NULL, which gives -1, or a live handle.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tep_get_sub_buffer_size(tep: *mut tep_handle) -> c_int {
     // SAFETY: the caller's promise.
-    unsafe { read(tep, |settings| settings.header_page.page_size() as c_int) }
+    unsafe { tep_handle::get(tep) }.map_or(-1, |tep| tep.settings.header_page.page_size() as c_int)
 }
 
 /// Returns the room for records in a ring-buffer page, or 0 before `tep_parse_header_page`.
 ///
 /// # Safety
-/// `tep` is NULL or a live handle.
+/// `tep` is NULL, which gives -1, or a live handle.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tep_get_sub_buffer_data_size(tep: *mut tep_handle) -> c_int {
     // SAFETY: the caller's promise.
-    unsafe { read(tep, |settings| settings.header_page.data.size as c_int) }
+    unsafe { tep_handle::get(tep) }.map_or(-1, |tep| tep.settings.header_page.data.size as c_int)
 }
 
 /// Returns where a ring-buffer page holds the length of its data, or 0 before
 /// `tep_parse_header_page`.
 ///
 /// # Safety
-/// `tep` is NULL or a live handle.
+/// `tep` is NULL, which gives -1, or a live handle.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tep_get_sub_buffer_commit_offset(tep: *mut tep_handle) -> c_int {
     // SAFETY: the caller's promise.
-    unsafe { read(tep, |settings| settings.header_page.commit.offset as c_int) }
+    unsafe { tep_handle::get(tep) }
+        .map_or(-1, |tep| tep.settings.header_page.commit.offset as c_int)
 }
 
 /// Returns the width of a page header's length field, which is that of the kernel's `long`, or 0

@@ -114,7 +114,8 @@ pub unsafe extern "C" fn tep_filter_add_filter_str(
 /// Copies to `buf` what was wrong with the last string given to `tep_filter_add_filter_str`, or, if
 /// nothing more is known, the text of `err`. A text that does not fit is cut.
 ///
-/// Returns 0, or -1 if `err` is not one of the library's error numbers.
+/// Returns 0, or -1 if `err` is not one of the library's error numbers or what was wrong is longer
+/// than `buflen`.
 ///
 /// # Safety
 /// `filter` is NULL or a live filter. `buf` has room for `buflen` bytes.
@@ -131,7 +132,7 @@ pub unsafe extern "C" fn tep_filter_strerror(
         match Rules::get(filter).and_then(|rules| c_bytes(rules.public.error_buffer.as_ptr())) {
             Some(message @ [_, ..]) if !buf.is_null() && buflen > 0 => {
                 copy_truncated(message, buf, buflen);
-                Some(0)
+                (message.len() <= buflen).then_some(0)
             }
             _ => Some(tep_strerror(null_mut(), err, buf, buflen)),
         }

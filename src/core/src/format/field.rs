@@ -157,7 +157,15 @@ impl Field {
         let mut flags = FieldFlags::default();
         let mut type_name = String::with_capacity(declaration.len());
         let has_bytes = append_type(&declaration[..name_start], &mut type_name, &mut flags);
-        type_name.extend(brackets.split_ascii_whitespace());
+        for token in brackets.split_ascii_whitespace() {
+            // A space is kept only where it parts two words, as in `[sizeof(struct in6_addr)]`.
+            if type_name.bytes().last().is_some_and(is_word_byte)
+                && is_word_byte(token.as_bytes()[0])
+            {
+                type_name.push(' ');
+            }
+            type_name.push_str(token);
+        }
         flags.set(FieldFlags::ARRAY, first_bracket.is_some());
         flags.set(FieldFlags::STRING, first_bracket.is_some() && has_bytes);
 

@@ -104,11 +104,14 @@ fn put_stack(bytes: &[u8], context: &Context<'_>, out: &mut impl Sink) {
     let size = usize::from(context.machine.long_size);
     let addresses =
         bytes.chunks_exact(size).filter_map(|word| context.machine.order.read(word, 0, size));
-    for address in addresses.take_while(|&address| address != 0) {
-        out.put(b"\n=> ");
+    out.put_byte(b'\n');
+    // The kernel stores the depth before the addresses.
+    for address in addresses.skip(1).take_while(|&address| address != 0) {
+        out.put(b"=> ");
         if !put_symbol(address, Extension::SymbolOffset, context, out) {
             put_hex(address, out);
         }
+        out.put_byte(b'\n');
     }
 }
 
