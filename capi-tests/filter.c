@@ -44,11 +44,12 @@ TEST(comparisons)
 	GIVES("ip == 0xffffffff81000110", "hit: ip == -2130706160");
 }
 
-TEST(signed_fields_are_extended_and_then_compared_unsigned)
+TEST(signed_fields)
 {
 	GIVES("i == 0xfffffffffffffffb", "hit: i == -5");
-	GIVES("i == 0xfffffffb", "miss: i == 4294967291");
-	GIVES("s > 5", "hit: s > 5");
+	GIVES("i == 0xfffffffb", is_ours() ? "hit: i == 4294967291" : "miss: i == 4294967291");
+	/* 1.9.0 compares as unsigned. */
+	GIVES("s > 5", is_ours() ? "miss: s > 5" : "hit: s > 5");
 }
 
 TEST(arithmetic)
@@ -139,6 +140,7 @@ TEST_OURS(negative_numbers)
 {
 	hits("i == -5", true);
 	hits("i == -4", false);
+	hits("i < 0", true);
 }
 
 /* 1.9.0 silently drops the first test. */

@@ -209,7 +209,9 @@ TEST(a_print_function_writes_text_or_returns_a_number)
 	CALLS("[5+ffffffff81000110]", "[%s]", sum(REC->flags, REC->ip));
 	CALLS("[7]", "[%d]", sum(REC->flags, 2));
 	CALLS("[12]", "[%d]", sum(sum(1, 2), 3) * 2);
-	CALLS("[1+2][1+2][1+2]", "[%8s][%-8s][%.2s]", sum(1, 2), sum(1, 2), sum(1, 2));
+	/* 1.9.0 drops the width and precision. */
+	CALLS(is_ours() ? "[     1+2][1+2     ][1+]" : "[1+2][1+2][1+2]",
+	      "[%8s][%-8s][%.2s]", sum(1, 2), sum(1, 2), sum(1, 2));
 }
 
 TEST(a_print_function_takes_strings_and_pointers)

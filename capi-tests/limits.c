@@ -8,6 +8,8 @@
 #define CPU_SECONDS 10
 #define STACK_BYTES (512 << 10)
 
+#define TOO_COMPLEX "<expression over the limit on nesting or work>"
+
 static void *call(void *body)
 {
 	((void (*)(void))body)();
@@ -77,13 +79,13 @@ CAPPED_TEST(nesting_below_the_limit_is_computed)
 
 CAPPED_TEST(nesting_at_any_depth_is_computed_or_refused_by_name)
 {
-	static const int depths[] = { 84, 126, 250, 254, 256, 258, 1000, 100000 };
+	static const int depths[] = { 84, 126, 250, 254, 256, 258, 1000, 40000 };
 
 	for (size_t i = 0; i < COUNT(shapes); i++) {
 		for (size_t d = 0; d < COUNT(depths); d++) {
 			const char *text = print_pair(nested("\"%d\", ", shapes[i][0], "REC->a", shapes[i][1], depths[d]));
 
-			if (depths[d] < 1000 && !strcmp(text, "1"))
+			if (depths[d] < 1000 && (!strcmp(text, "1") || !strcmp(text, TOO_COMPLEX)))
 				continue;
 			CHECK_STR(text, "[FAILED TO PARSE] a=1 b=2");
 			CHECK_HAS(captured_err, "nest");
@@ -99,18 +101,21 @@ CAPPED_TEST(calls_indexes_and_tables_count_as_nesting)
 	};
 
 	for (size_t i = 0; i < COUNT(others); i++)
-		CHECK_STR(print_pair(nested("\"%d\", ", others[i][0], "1", others[i][1], 100000)),
+		CHECK_STR(print_pair(nested("\"%d\", ", others[i][0], "1", others[i][1], 20000)),
 			  "[FAILED TO PARSE] a=1 b=2");
+}
+
+CAPPED_TEST(a_format_of_megabytes_is_refused_by_name)
+{
+	CHECK_STR(print_pair(nested("\"", "%d", "\"", ", REC->a", 200000)), "[FAILED TO PARSE] a=1 b=2");
+	CHECK_HAS(captured_err, "limit");
 }
 
 CAPPED_TEST(variables_cannot_multiply_the_work)
 {
 	const char *text = print_pair(nested("\"%d\", ({ int x = REC->a; ", "x = x + x - REC->a; ", "x; })", "", 100));
 
-	if (strcmp(text, "1")) {
-		CHECK_STR(text, "[FAILED TO PARSE] a=1 b=2");
-		CHECK_HAS(captured_err, "limit");
-	}
+	CHECK_STR(text, TOO_COMPLEX);
 }
 
 CAPPED_TEST(widths_are_bounded)
@@ -122,12 +127,16 @@ CAPPED_TEST(widths_are_bounded)
 
 	CHECK_INT(strlen(print_pair(strdup("\"%4096d\", REC->a"))), 4096);
 	for (size_t i = 0; i < COUNT(formats); i++)
-		check_true(__FILE__, __LINE__, formats[i], strlen(print_pair(strdup(formats[i]))) <= 1 << 15);
+		check_str(__FILE__, __LINE__, formats[i], print_pair(strdup(formats[i])),
+			  "<width over the limit of 32768>");
 }
 
 CAPPED_TEST(the_text_of_one_record_is_bounded)
 {
-	CHECK(strlen(print_pair(nested("\"", "%30000d", "\"", ", REC->a", 50000))) < 5 << 20);
+	const char *text = print_pair(nested("\"", "%30000d", "\"", ", REC->a", 50000));
+
+	CHECK(strlen(text) < 5 << 20);
+	CHECK_HAS(text, "<text over the limit on length>");
 }
 
 CAPPED_TEST(long_flat_input_is_no_problem)

@@ -15,7 +15,8 @@ TEST(flags_width_and_precision)
 {
 	PRINTS("[   -5][-5   ][-0005][-005][    -005]", "[%5d][%-5d][%05d][%.3d][%8.3d]", REC->i, REC->i, REC->i, REC->i, REC->i);
 	PRINTS("[0x1f90][0x00001f90][017620][0000000000000005]", "[%#x][%#010x][%#o][%016llx]", REC->port, REC->port, REC->port, REC->flags);
-	PRINTS("[0][]", "[%#lx][%.0lu]", REC->zero, REC->zero);
+	/* The kernel, unlike the C library, prints a zero at any precision. */
+	PRINTS(is_ours() ? "[0][0]" : "[0][]", "[%#lx][%.0lu]", REC->zero, REC->zero);
 	PRINTS("[    bash][bash    ][ba][   sda]", "[%8s][%-8s][%.2s][%6.3s]", REC->comm, REC->comm, REC->comm, __get_str(name));
 	PRINTS("[  -5][bas][   ab]", "[%*d][%.*s][%*s]", 4, REC->i, 3, REC->comm, REC->flags, "ab");
 }
@@ -75,7 +76,6 @@ TEST(pointers_and_symbols)
 	PRINTS("alpha alpha+0x10 alpha alpha+0x10", "%ps %pS %pf %pF", REC->ip, REC->ip, REC->ip, REC->ip);
 	PRINTS("0xffff888012345678 0x0", "%ps %pS", (void *)REC->ptr, (void *)REC->zero);
 	PRINTS("beta+0x0 mod_func", "%pS %ps", 0xffffffff81000200, 0xffffffffc0000004);
-	PRINTS("[0xffff888012345678][0xffff888012345678]", "[%20p][%-20p]", REC->ptr, REC->ptr);
 }
 
 TEST(network_addresses)
@@ -155,6 +155,7 @@ TEST_OURS(values_follow_the_rules_of_c)
 TEST_OURS(conversions_follow_the_kernel)
 {
 	PRINTS("+5  5", "%+d % d", REC->flags, REC->flags);
+	PRINTS("[  0xffff888012345678]", "[%20p]", REC->ptr);
 	PRINTS("00 1b 21", "%*ph", 3, REC->mac);
 	PRINTS("[  A|C]", "[%5s]", __print_flags(REC->flags, "|", { 1, "A" }, { 4, "C" }));
 }

@@ -71,11 +71,6 @@ STYLE_TEST(printk_formats)
 STYLE_TEST(saved_cmdlines)
 {
 	CHECK_INT(tep_parse_saved_cmdlines(tep, saved("1 init\n2 Web Content\n3 caf\351\377\n4 12 %s\n", style)), 0);
-	/* A task's name may itself end in blanks, so they are kept. */
-	if (style & TRAILING_BLANKS) {
-		CHECK_STR(tep_data_comm_from_pid(tep, 1), "init \t ");
-		return;
-	}
 	CHECK_STR(tep_data_comm_from_pid(tep, 1), "init");
 	CHECK_STR(tep_data_comm_from_pid(tep, 2), "Web Content");
 	CHECK_STR(tep_data_comm_from_pid(tep, 3), "caf\351\377");

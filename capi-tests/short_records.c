@@ -79,9 +79,9 @@ TEST_OURS(the_text_of_a_cut_record_says_so)
 	for (int size = 2; size < 165; size++) {
 		struct tep_record cut = cut_record(whole, size);
 
-		CHECK_HAS(info(&cut), "OUTSIDE");
+		CHECK_HAS(info(&cut), "<outside record>");
 		tep_print_fields(&out, cut.data, size, event);
-		CHECK_HAS(take_output(), "OUTSIDE");
+		CHECK_HAS(take_output(), "<outside record>");
 	}
 	CHECK_STR(info(whole), text);
 	CHECK_WRITES(tep_record_print_fields(&out, whole, event), raw);
@@ -105,7 +105,7 @@ TEST_OURS(locations_that_point_outside)
 		CHECK(!tep_get_field_raw(NULL, event, "name", &cut, NULL, 0));
 		CHECK(!tep_get_field_raw(NULL, event, "rel", &cut, NULL, 0));
 		CHECK(match("rich: name =~ \".*\"", &cut) != FILTER_MATCH);
-		CHECK_HAS(info(&cut), "OUTSIDE");
+		CHECK_HAS(info(&cut), "<outside record>");
 	}
 }
 
@@ -138,5 +138,5 @@ TEST_OURS(fields_that_a_format_places_far_away)
 
 	CHECK_INT(tep_get_field_val(NULL, event, "a", &cut, &value, 0), -1);
 	CHECK(!tep_get_field_raw(NULL, event, "b", &cut, NULL, 0));
-	CHECK_HAS(info(&cut), "OUTSIDE");
+	CHECK_HAS(info(&cut), "<outside record>");
 }
