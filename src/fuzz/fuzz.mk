@@ -1,6 +1,6 @@
 # Fuzzing; see docs/limits.md. The package has a workspace of its own.
 .PHONY: fuzz fuzz-replay fuzz-lint
-test: fuzz-replay
+check: fuzz-replay
 lint: fuzz-lint
 
 FUZZ_DIR := src/fuzz

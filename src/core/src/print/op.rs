@@ -197,8 +197,20 @@ impl Op {
                 return op.print(&with_stars(*spec, star(width)?, star(precision)?)?, context, out);
             }
             Self::Fault(fault) => return Err(*fault),
+            Self::Table(number, table) => {
+                let value = number.evaluate(context)?;
+                table.print(value, out);
+                // libtraceevent does not pad a value that has no name.
+                if !spec.is_plain() && (table.delimiter().is_some() || table.find(value).is_some())
+                {
+                    spec.justify(start, out);
+                }
+            }
             _ => {
-                self.print_text(context, out)?;
+                match self {
+                    Self::Constant(text) => text.print(out),
+                    _ => self.print_rare(context, out)?,
+                }
                 // The width and precision of a number do not apply to the name of a missing helper.
                 if !spec.is_plain() && spec.letter == b's' {
                     spec.justify(start, out);
@@ -209,16 +221,6 @@ impl Op {
     }
 
     /// The cases that make a string, which is padded afterwards.
-    #[inline(always)]
-    fn print_text(&self, context: &Context<'_>, out: &mut impl Sink) -> Evaluated<()> {
-        match self {
-            Self::Constant(text) => text.print(out),
-            Self::Table(number, table) => table.print(number.evaluate(context)?, out),
-            _ => return self.print_rare(context, out),
-        }
-        Ok(())
-    }
-
     #[inline(never)]
     fn print_rare(&self, context: &Context<'_>, out: &mut impl Sink) -> Evaluated<()> {
         match self {

@@ -30,7 +30,8 @@ pub enum Content {
 }
 
 /// Prints the values of fields. A number is converted as the print format converts it; if the format
-/// prints it twice, as the next time after the field before.
+/// prints it twice, as the next time after the field before. As in libtraceevent, that stops once a
+/// field has used a conversion that ends the format.
 #[derive(Debug)]
 pub struct RawPrinter<'a> {
     program: &'a Program,
@@ -63,7 +64,9 @@ impl<'a> RawPrinter<'a> {
             return print_bytes(layout.bytes(record, order), |_| is_text, out);
         }
         let used = uses.iter().find(|used| used.step >= self.next_step).or(uses.first());
-        let Some(used) = used.filter(|_| !layout.flags.has(FieldFlags::ARRAY)) else {
+        let format_is_spent = self.next_step == program.steps.len();
+        let Some(used) = used.filter(|_| !layout.flags.has(FieldFlags::ARRAY) && !format_is_spent)
+        else {
             return print_field(layout, record, order, out);
         };
 

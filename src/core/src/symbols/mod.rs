@@ -14,6 +14,9 @@ use names::{Name, Names};
 
 use crate::text::{self, LineError};
 
+/// An address this far past the start of a module's function is not inside it.
+const LARGEST_MODULE_FUNCTION: u64 = 128 << 10;
+
 /// The symbol that holds an address. In memory a NUL follows its name and its module's name, and
 /// both stay in place for as long as the table lives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -124,7 +127,12 @@ impl Symbols {
     fn find_as_added(&self, address: u64) -> Option<Symbol<'_>> {
         let index = self.index.get_or_init(|| Index::new(&self.entries));
         let (position, start, size) = index.find(address)?;
-        Some(Symbol { start, size, ..self.symbol(&self.entries[index.entries[position] as usize]) })
+        let entry = &self.entries[index.entries[position] as usize];
+        // Most kernels list no data symbols, and a module's data lies after its last function.
+        if address - start >= LARGEST_MODULE_FUNCTION && entry.is_code && entry.module != 0 {
+            return None;
+        }
+        Some(Symbol { start, size, ..self.symbol(entry) })
     }
 
     /// The address in the trace of the symbol called `name`, and whether it is code. This scans the

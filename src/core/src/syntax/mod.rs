@@ -22,7 +22,7 @@ use parser::Parser;
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum SyntaxError {
-    /// The format file has no `print fmt:` line.
+    /// The format file has no `print fmt:` line, or an empty one.
     #[error("there is no print format")]
     Missing,
     /// A token is out of place.
@@ -73,6 +73,9 @@ impl<'a> Syntax<'a> {
     pub fn parse(text: &'a [u8]) -> Result<Self, SyntaxError> {
         if text.len() > MAX_PRINT_FORMAT_LEN {
             return Err(SyntaxError::TooLong);
+        }
+        if text.is_empty() {
+            return Err(SyntaxError::Missing);
         }
         Self::parse_as_c(text).or_else(|error| Self::parse_with_bare_quotes(text).ok_or(error))
     }
