@@ -1,0 +1,60 @@
+//! Why a command ends early, and with which status.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+use tep_report::Escaped;
+
+#[derive(Debug)]
+pub enum Failure {
+    /// A file cannot be read or written: status 1.
+    File(String),
+    /// The arguments are wrong: status 2.
+    Usage(String),
+    /// The reader of the output has seen enough, which is no fault.
+    ClosedPipe,
+}
+
+impl Failure {
+    pub fn file(path: &Path, cause: impl Display) -> Self {
+        Self::File(format!("{}: {cause}", path.display()))
+    }
+
+    /// An error from reading `path`. A name that it does not have is the arguments' fault.
+    pub fn reading(path: &Path, error: tep_file::Error) -> Self {
+        use tep_file::Error::{Filter, UnknownEvent, UnknownField};
+        match error {
+            UnknownEvent { .. } | UnknownField { .. } | Filter { .. } => {
+                Self::Usage(format!("{}: {error}", path.display()))
+            }
+            _ => Self::file(path, error),
+        }
+    }
+
+    /// An error from writing to standard output.
+    pub fn writing(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::BrokenPipe => Self::ClosedPipe,
+            _ => Self::File(format!("cannot write the output: {error}")),
+        }
+    }
+
+    /// Tells the user, and gives the exit status.
+    pub fn report(self) -> ExitCode {
+        let (message, status) = match self {
+            Self::File(message) => (message, 1),
+            Self::Usage(message) => (message, 2),
+            Self::ClosedPipe => return ExitCode::SUCCESS,
+        };
+        warn(message);
+        ExitCode::from(status)
+    }
+}
+
+/// Writes a line to standard error. It may quote a damaged file, so it is always escaped.
+pub fn warn(message: impl Display) {
+    // There is nowhere left to report that standard error is closed.
+    let _ = Escaped::new(io::stderr()).write_all(format!("tep: {message}\n").as_bytes());
+}

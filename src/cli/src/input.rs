@@ -1,0 +1,21 @@
+//! Opening the files that the arguments name.
+
+use std::io::{self, IsTerminal};
+use std::path::Path;
+
+use tep_file::Trace;
+
+use crate::failure::Failure;
+
+/// Opens a trace; `-` is standard input. Files are read and not mapped, so that one which is cut
+/// meanwhile gives an error and not a signal.
+pub fn open(path: &Path) -> Result<Trace, Failure> {
+    let trace = if path != Path::new("-") {
+        Trace::open(path)
+    } else if io::stdin().is_terminal() {
+        return Err(Failure::Usage("standard input is a terminal, not a trace".into()));
+    } else {
+        Trace::from_stream(io::stdin().lock())
+    };
+    trace.map_err(|error| Failure::reading(path, error))
+}
