@@ -65,3 +65,7 @@ pub use records::{Lost, Record, Records};
 pub use select::Selection;
 pub use trace::Trace;
 pub use value::{Array, Symbol, Value};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/crate.md")]
+struct Manual;
