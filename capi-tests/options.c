@@ -94,6 +94,15 @@ TEST(a_toggle_is_replayed_whenever_a_table_is_added)
 	CHECK_INT(table[0].set, 0);
 }
 
+TEST_OURS(a_new_table_gets_the_latest_setting)
+{
+	tep_plugin_add_option("ftrace:indent", "1");
+	tep_plugin_add_option("indent", "1");
+	tep_plugin_add_option("ftrace:indent", "0");
+	tep_plugin_add_options("function", table);
+	CHECK_INT(table[1].set, 0);
+}
+
 TEST(a_removed_table_is_left_alone)
 {
 	tep_plugin_add_options("function", table);

@@ -99,7 +99,8 @@ TEST(without_a_home)
 {
 	install_everywhere();
 	unsetenv("HOME");
-	CHECK_HAS(load_and_unload(), " +first.so +env.so ");
+	/* 1.9.0 then skips the last folders too. */
+	CHECK_HAS(load_and_unload(), is_ours() ? " +first.so +env.so +last.so " : " +first.so +env.so -env.so ");
 }
 
 TEST(plugins_can_be_disabled)
@@ -125,6 +126,22 @@ TEST(a_plugin_handles_events_while_it_is_loaded)
 	CHECK_WRITES(tep_unload_plugins(list, tep), " -probe.so");
 	CHECK_STR(info(pair_record(1, 2)), "a=1 b=2");
 	CHECK(!dlopen("dir/probe.so", RTLD_NOW | RTLD_NOLOAD));
+}
+
+TEST_OURS(options_that_a_plugin_leaves_behind_go_when_it_is_unmapped)
+{
+	struct tep_plugin_list *first, *second;
+
+	start();
+	install("dir/probe.so");
+	tep_add_plugin_path(tep, "dir", TEP_PLUGIN_FIRST);
+	setenv("PROBE_LEAVES_OPTIONS", "1", 1);
+	REQUIRE((first = tep_load_plugins(tep)) && (second = tep_load_plugins(tep)));
+	tep_unload_plugins(second, tep);
+	tep_plugin_print_options(&out);
+	CHECK_HAS(take_output(), "option:\tleft");
+	tep_unload_plugins(first, tep);
+	CHECK(!tep_plugin_list_options());
 }
 
 TEST(plugins_join_the_global_scope)

@@ -1,6 +1,7 @@
 /* A plugin that tells the test program, under its own file name, when it comes and goes. */
 #include <dlfcn.h>
 #include <event-parse.h>
+#include <stdlib.h>
 
 /* Defined by the test program. */
 void probe_note(const char *what, const char *path);
@@ -20,8 +21,12 @@ static int handle_pair(struct trace_seq *s, struct tep_record *record __maybe_un
 	return 0;
 }
 
+static struct tep_plugin_option never_removed[] = { { .name = "left", .plugin_alias = "probe" }, { .name = NULL } };
+
 int TEP_PLUGIN_LOADER(struct tep_handle *tep)
 {
+	if (getenv("PROBE_LEAVES_OPTIONS"))
+		tep_plugin_add_options("probe", never_removed);
 	note("+");
 	tep_register_event_handler(tep, -1, "test", "pair", handle_pair, NULL);
 	/* The result is ignored. */
