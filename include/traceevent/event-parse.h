@@ -1002,20 +1002,20 @@ void tep_set_page_size(struct tep_handle *tep, int page_size);
 // Returns the size of a ring-buffer page with its header, or 0 before `tep_parse_header_page`.
 //
 // Requires:
-// `tep` is NULL or a live handle.
+// `tep` is NULL, which gives -1, or a live handle.
 int tep_get_sub_buffer_size(struct tep_handle *tep);
 
 // Returns the room for records in a ring-buffer page, or 0 before `tep_parse_header_page`.
 //
 // Requires:
-// `tep` is NULL or a live handle.
+// `tep` is NULL, which gives -1, or a live handle.
 int tep_get_sub_buffer_data_size(struct tep_handle *tep);
 
 // Returns where a ring-buffer page holds the length of its data, or 0 before
 // `tep_parse_header_page`.
 //
 // Requires:
-// `tep` is NULL or a live handle.
+// `tep` is NULL, which gives -1, or a live handle.
 int tep_get_sub_buffer_commit_offset(struct tep_handle *tep);
 
 // Returns the width of a page header's length field, which is that of the kernel's `long`, or 0
@@ -1725,7 +1725,8 @@ enum tep_errno tep_filter_add_filter_str(struct tep_event_filter *filter, const 
 // Copies to `buf` what was wrong with the last string given to `tep_filter_add_filter_str`, or, if
 // nothing more is known, the text of `err`. A text that does not fit is cut.
 //
-// Returns 0, or -1 if `err` is not one of the library's error numbers.
+// Returns 0, or -1 if `err` is not one of the library's error numbers or what was wrong is longer
+// than `buflen`.
 //
 // Requires:
 // `filter` is NULL or a live filter. `buf` has room for `buflen` bytes.
