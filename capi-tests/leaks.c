@@ -65,7 +65,7 @@ static void check_cycles(int cycles)
 	before = heap_in_use();
 	for (int i = 0; i < cycles; i++)
 		cycle();
-	/* The allocator's caches vary a little; the smallest block, lost once a cycle, is 16 bytes. */
+	/* Block sizes vary a little; the smallest block, lost once a cycle, is 16 bytes. */
 	CHECK_INT((heap_in_use() - before) / (8L * cycles), 0);
 	before = heap_in_use();
 	ballast = malloc(16L * cycles);
