@@ -133,6 +133,10 @@ class Text(unittest.TestCase):
 
 
 class Damage(unittest.TestCase):
+    def test_a_number_in_place_of_an_array_is_not_followed(self) -> None:
+        for call in "__le16_to_cpup(REC->at)", "scsi_trace_parse_cdb(p, REC->at, 16)":
+            self.assertEqual(printed(Event("test", "call", "u64 at", f'"%s", {call}'), at=8), "?")
+
     def test_no_read_passes_the_end_of_a_short_or_random_record(self) -> None:
         rng = random.Random(2)
         commands, records = [], 0

@@ -19,6 +19,10 @@ use crate::varargs::{VaList, tep_va_int};
 /// layouts read a little past a short one.
 const PADDING: usize = 64;
 
+/// The standard plugins' functions that read through a pointer, and which parameter that is. They
+/// cannot tell an array from a number that a damaged format passes in its place.
+const DEREFERENCED: [(&[u8], usize); 2] = [(b"__le16_to_cpup", 0), (b"scsi_trace_parse_cdb", 1)];
+
 struct Registered {
     name: Vec<u8>,
     function: tep_func_handler,
@@ -49,6 +53,10 @@ impl PrintFunctions {
     ) -> Option<PreparedCall> {
         let registered =
             self.0.get(id).filter(|found| found.takes_string.len() == arguments.len())?;
+        let dereferenced = DEREFERENCED.iter().find(|(name, _)| *name == registered.name);
+        if let Some(Argument::Number(_)) = dereferenced.and_then(|&(_, at)| arguments.get(at)) {
+            return None;
+        }
         let mut call =
             PreparedCall { function: registered.function, values: Vec::new(), copies: Vec::new() };
         for (&argument, &takes_string) in arguments.iter().zip(&registered.takes_string) {
