@@ -39,17 +39,39 @@ impl<'a, 't> Line<'a, 't> {
         Some(if self.record.big_endian { little.swap_bytes() >> (64 - 8 * size) } else { little })
     }
 
+    /// A field's number in the top bits of a word, and how many bits lie below it.
+    #[inline(always)]
+    fn top_aligned(&self, field: Option<Field>) -> (u64, u32) {
+        let Some(field) = field else { return (0, 0) };
+        let unused = 64u32.wrapping_sub(field.size.wrapping_mul(8));
+        // One load serves every size: the common fields put 8 bytes before any field's end.
+        let end = field.offset.wrapping_add(field.size) as usize;
+        let word = match self.record.data.get(..end).and_then(<[u8]>::last_chunk) {
+            Some(&word) if self.record.big_endian => u64::from_be_bytes(word).wrapping_shl(unused),
+            Some(&word) => u64::from_le_bytes(word),
+            None => self.near_start(field).wrapping_shl(unused),
+        };
+        (word, unused)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn near_start(&self, field: Field) -> u64 {
+        self.read(self.tail(Some(field)), field.size as usize).unwrap_or(0)
+    }
+
     /// A field's number without its sign; 0 for an absent field.
     #[inline]
     pub fn unsigned(&self, field: Option<Field>) -> u64 {
-        field.and_then(|found| self.read(self.tail(field), found.size as usize)).unwrap_or(0)
+        let (word, unused) = self.top_aligned(field);
+        word.wrapping_shr(unused)
     }
 
     /// A field's bits as a signed number, whatever its declared type.
     #[inline]
     pub fn signed(&self, field: Option<Field>) -> i64 {
-        let unused = field.map_or(0, |field| 64u32.wrapping_sub(field.size.wrapping_mul(8)));
-        (self.unsigned(field).wrapping_shl(unused) as i64).wrapping_shr(unused)
+        let (word, unused) = self.top_aligned(field);
+        (word as i64).wrapping_shr(unused)
     }
 
     /// A field's number, signed if the format says so.
@@ -84,7 +106,7 @@ impl<'a, 't> Line<'a, 't> {
     #[inline]
     pub fn string(&self, field: Option<Field>) -> &'a [u8] {
         let bytes = field.and_then(|field| self.contents(field)).unwrap_or_default();
-        bytes.split(|&byte| byte == 0).next().unwrap_or_default()
+        bytes.get(..string_len(bytes)).unwrap_or(bytes)
     }
 
     pub fn flush(&mut self) {
@@ -94,7 +116,7 @@ impl<'a, 't> Line<'a, 't> {
         self.len = 0;
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn bytes(&mut self, text: &[u8]) -> &mut Self {
         match self.buffer.get_mut(self.len..).and_then(|free| free.get_mut(..text.len())) {
             Some(room) => {
@@ -113,7 +135,7 @@ impl<'a, 't> Line<'a, 't> {
         self.host.put(text);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn text(&mut self, text: &str) -> &mut Self {
         self.bytes(text.as_bytes())
     }
@@ -151,19 +173,29 @@ impl<'a, 't> Line<'a, 't> {
     }
 
     /// `%0*llu`
+    #[inline(never)]
     pub fn padded_decimal(&mut self, value: u64, width: usize) -> &mut Self {
         let count = value.checked_ilog10().map_or(1, |log| log as usize + 1);
         self.digits::<10>(value, count.max(width))
     }
 
     /// `%llu`
-    #[inline]
     pub fn decimal(&mut self, value: u64) -> &mut Self {
-        self.padded_decimal(value, 1)
+        if value >= 100_000_000 {
+            return self.padded_decimal(value, 1);
+        }
+        let digits = eight_digits(value);
+        // The bit set here keeps the last digit, for 0.
+        let zeros = (digits | 1 << 56).trailing_zeros() / 8;
+        if let Some(room) = self.room() {
+            *room = ((digits | u64::from_le_bytes([b'0'; 8])) >> (8 * zeros)).to_le_bytes();
+            self.len += 8 - zeros as usize;
+        }
+        self
     }
 
     /// `%lld`
-    #[inline]
+    #[inline(always)]
     pub fn signed_decimal(&mut self, value: i64) -> &mut Self {
         if value < 0 {
             self.text("-");
@@ -181,5 +213,56 @@ impl<'a, 't> Line<'a, 't> {
     #[inline]
     pub fn hex(&mut self, value: u64) -> &mut Self {
         self.padded_hex(value, 1)
+    }
+}
+
+/// The decimal digits of a number below 10^8, one in each byte, the first in the lowest. Each step
+/// splits all its lanes at once, dividing by multiplication.
+#[inline]
+fn eight_digits(value: u64) -> u64 {
+    let fours = (value / 10_000) | (value % 10_000) << 32;
+    let hundreds = (fours * 10_486) >> 20 & 0x7f_0000_007f;
+    let twos = hundreds | (fours - hundreds * 100) << 16;
+    let tens = (twos * 103) >> 10 & 0x000f_000f_000f_000f;
+    tens | (twos - tens * 10) << 8
+}
+
+/// The number of bytes before the first NUL, looking at eight at a time.
+#[inline]
+fn string_len(bytes: &[u8]) -> usize {
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    let (mut len, mut rest) = (0, bytes);
+    while let Some((&word, after)) = rest.split_first_chunk() {
+        let word = u64::from_le_bytes(word);
+        let nuls = word.wrapping_sub(ONES) & !word & ONES << 7;
+        if nuls != 0 {
+            return len + nuls.trailing_zeros() as usize / 8;
+        }
+        (len, rest) = (len + 8, after);
+    }
+    len + rest.iter().take_while(|&&byte| byte != 0).count()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_half_of_eight_digits_is_right() {
+        for value in (0..10_000).flat_map(|half| [half, half * 10_000, half * 10_001]) {
+            let digits = eight_digits(value).to_le_bytes().map(|digit| digit + b'0');
+            assert_eq!(digits, alloc::format!("{value:08}").as_bytes());
+        }
+    }
+
+    #[test]
+    fn a_string_ends_at_its_first_nul() {
+        for len in 0..20 {
+            let mut bytes = [0x80, 1, 0xff, b'a'].repeat(5);
+            assert_eq!(string_len(&bytes[..len]), len);
+            bytes[len] = 0;
+            bytes[19] = 0;
+            assert_eq!(string_len(&bytes), len);
+        }
     }
 }

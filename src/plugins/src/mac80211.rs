@@ -1,4 +1,4 @@
-//! The mac80211 plugin: the settings in `drv_bss_info_changed`, an event of kernels before 6.0.
+//! The mac80211 plugin: the settings in `drv_bss_info_changed`, an event of older kernels.
 
 use crate::handler::{Handler, MAX_FIELDS, Need, Outcome, array, number};
 use crate::line::Line;
