@@ -13,6 +13,8 @@ pub struct Budget {
 }
 
 pub const PARSER: Budget = Budget { cpu_time: Duration::from_secs(2), heap: 128 << 20 };
+/// Dozens of calls, under a sanitizer.
+pub const CALLS: Budget = Budget { cpu_time: Duration::from_secs(20), heap: 512 << 20 };
 /// A small file may decompress to as much as the limits of `tep-file` allow.
 pub const FILE: Budget = Budget { cpu_time: Duration::from_secs(10), heap: 768 << 20 };
 

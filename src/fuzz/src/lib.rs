@@ -1,19 +1,25 @@
 //! What each fuzz target does with an input. The fuzzers and the replay of saved inputs share it.
 
 mod budget;
+mod c_calls;
 mod files;
 mod filter;
 mod input;
 mod page;
+mod print;
 mod tables;
 
-use budget::{Budget, FILE, PARSER};
+use budget::{Budget, CALLS, FILE, PARSER};
 
 type Target = (&'static str, fn(&[u8]), Budget);
 
 const TARGETS: &[Target] = &[
+    ("bprint", print::bprint, PARSER),
+    ("btf", print::btf, PARSER),
+    ("c_calls", c_calls::c_calls, CALLS),
     ("cmdlines", tables::cmdlines, PARSER),
     ("filter", filter::filter, PARSER),
+    ("format", print::format, PARSER),
     ("header_page", page::header_page, PARSER),
     ("kallsyms", tables::kallsyms, PARSER),
     ("page", page::page, PARSER),

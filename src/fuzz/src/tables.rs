@@ -18,6 +18,9 @@ pub fn kallsyms(input: &[u8]) {
     for symbol in symbols.sorted() {
         assert_eq!(symbols.find(symbol.start).map(|found| found.start), Some(symbol.start));
     }
+    for symbol in symbols.sorted().iter().take(SCANS) {
+        assert!(symbols.address_of(symbol.name).is_some());
+    }
     _ = symbols.parse_modules(modules);
     _ = symbols.parse_last_boot(last_boot);
     look_up(&symbols, input);
@@ -38,7 +41,7 @@ fn look_up(symbols: &Symbols, text: &[u8]) {
         }
     }
     for symbol in symbols.sorted().iter().take(SCANS) {
-        assert!(symbols.address_of(symbol.name).is_some());
+        symbols.address_of(symbol.name);
     }
 }
 

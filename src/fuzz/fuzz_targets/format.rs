@@ -1,0 +1,5 @@
+//! The fuzz target `format`.
+
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| tep_fuzz::run("format", input));
