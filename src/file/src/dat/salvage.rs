@@ -3,10 +3,12 @@
 //! Each CPU that has data starts at the next page boundary, in rising order. Which CPUs those are,
 //! and the buffer's name, come from the kernel's statistics, which are stored before the data.
 
-use tep_core::page::{Cursor, Header};
+use tep_core::page::{Cursor, Header, Layout, MAX_PAGE_SIZE};
 
-use super::{BufferData, Extent, Opening};
+use super::{Blocks, BufferData, Extent, Opening};
+use crate::compression::Decompressor;
 use crate::reader::Reader;
+use crate::source::Bytes;
 use crate::{Error, Result, limits};
 
 /// What the statistics say about one buffer.
@@ -60,9 +62,15 @@ pub(super) fn buffer(
         buffer.text = Some(body);
         return opening.add_buffer(buffer, body.offset);
     }
-    let starts = match body.compression {
-        Some(_) => compressed_starts(file, body, opening.page_size.into()),
-        None => plain_starts(opening, file, body, &cpus)?,
+    let starts = if body.compression.is_some() {
+        let starts = compressed_starts(file, body, opening.page_size.into());
+        let first = starts.first().map_or(body.offset, |start| *start);
+        buffer.page_size = page_size(opening, file, from(body, first));
+        starts
+    } else {
+        let aligned = |size: u32| from(body, body.offset.next_multiple_of(size.into()));
+        buffer.page_size = page_size(opening, file, aligned(opening.page_size));
+        plain_starts(opening.layout(), file, aligned(buffer.page_size), buffer.page_size, &cpus)?
     };
     let ends = starts.iter().skip(1).copied().chain([body.offset + body.len]);
     let mut next_cpu = 0;
@@ -84,6 +92,28 @@ pub(super) fn buffer(
 
 const INFERRED: &str = " (the table of CPUs is lost, so CPU numbers are inferred)";
 
+/// What is left of `body` from `offset` on.
+fn from(body: Extent, offset: u64) -> Extent {
+    Extent { offset, len: (body.offset + body.len).saturating_sub(offset), ..body }
+}
+
+/// The file's page size, or the least multiple of it that the first pages of `data` fit in.
+fn page_size(opening: &Opening, file: &Reader, data: Extent) -> u32 {
+    let (layout, least) = (opening.layout(), opening.page_size as usize);
+    let mut blocks = Blocks::new(file, data, least, String::new());
+    let mut decompressor = Decompressor::default();
+    let blocks = std::iter::from_fn(|| blocks.next(&mut decompressor)?.ok());
+    let sample: Vec<u8> = blocks.take(2).flat_map(Bytes::into_vec).collect();
+    let is_padding = |page: &&[u8]| page.iter().all(|byte| *byte == 0);
+    let pages = &sample[sample.chunks(least).take_while(is_padding).map(<[u8]>::len).sum()..];
+    let fit = |size: &usize| {
+        let mut headers = pages.chunks(*size).filter_map(|page| Header::read(layout, page));
+        headers.all(|header| header.used_size(layout) <= *size)
+    };
+    let sizes = std::iter::successors(Some(least), |size| Some(size * 2));
+    sizes.take_while(|size| *size <= MAX_PAGE_SIZE).find(fit).unwrap_or(least) as u32
+}
+
 /// A CPU's compressed data says where it ends.
 fn compressed_starts(file: &Reader, body: Extent, page_size: u64) -> Vec<u64> {
     let end_of_cpu = |start| -> Result<u64> {
@@ -97,8 +127,12 @@ fn compressed_starts(file: &Reader, body: Extent, page_size: u64) -> Vec<u64> {
     let mut starts = Vec::new();
     let mut start = body.offset.next_multiple_of(page_size);
     while start < body.offset + body.len && (starts.len() as u64) < limits::CPUS.most {
-        starts.push(start);
-        let Ok(end) = end_of_cpu(start) else { break };
+        let end = end_of_cpu(start);
+        // A count of no chunks is the padding before pages that are larger than the file's.
+        if !end.as_ref().is_ok_and(|end| *end == start + 4) {
+            starts.push(start);
+        }
+        let Ok(end) = end else { break };
         start = end.next_multiple_of(page_size);
     }
     starts
@@ -106,19 +140,18 @@ fn compressed_starts(file: &Reader, body: Extent, page_size: u64) -> Vec<u64> {
 
 /// A CPU's plain pages end when its records have all been counted, or when time steps back.
 fn plain_starts(
-    opening: &Opening,
+    layout: Layout,
     file: &Reader,
-    body: Extent,
+    data: Extent,
+    page_size: u32,
     cpus: &[(u32, u64)],
 ) -> Result<Vec<u64>> {
-    let layout = opening.layout();
-    let first = body.offset.next_multiple_of(opening.page_size.into());
-    let mut reader = file.range(first, (body.offset + body.len).saturating_sub(first), "");
+    let mut reader = file.range(data.offset, data.len, "a buffer's data");
     let mut starts = Vec::new();
     let (mut records, mut last_time) = (0, u64::MAX);
     while (starts.len() as u64) < limits::CPUS.most {
         let offset = reader.position();
-        let page = reader.take_up_to(opening.page_size as usize)?;
+        let page = reader.take_up_to(page_size as usize)?;
         let Some(header) = Header::read(layout, &page) else { break };
         let mut cursor = Cursor::with_header(layout, header, &page);
         if cursor.at_end() {

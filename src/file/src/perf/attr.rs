@@ -23,6 +23,8 @@ pub(crate) struct Attr {
     pub(super) period: Option<u64>,
     pub(super) members: u64,
     pub(super) read_format: u64,
+    /// Whether a task's children get counters of their own, under the same id.
+    pub(super) inherits: bool,
     /// Whether records other than samples end with a time, an id and the like.
     has_trailer: bool,
     clock_id: Option<u32>,
@@ -35,14 +37,25 @@ impl Attr {
         // The flags are bit fields, which a big-endian compiler fills from the top.
         let flags = reader.u64()?;
         let flags = if reader.order == ByteOrder::Big { flags.reverse_bits() } else { flags };
-        let [by_frequency, has_trailer, has_clock] = [10, 18, 25].map(|bit| flags >> bit & 1 != 0);
+        let [inherits, by_frequency, has_trailer, has_clock] =
+            [1, 10, 18, 25].map(|bit| flags >> bit & 1 != 0);
         let mut clock_id = None;
         if has_clock && size >= 96 {
             reader.skip(44)?;
             clock_id = Some(reader.u32()?);
         }
         let period = (!by_frequency).then_some(period);
-        Ok(Self { name: None, kind, config, period, members, read_format, has_trailer, clock_id })
+        Ok(Self {
+            name: None,
+            kind,
+            config,
+            period,
+            members,
+            read_format,
+            inherits,
+            has_trailer,
+            clock_id,
+        })
     }
 
     /// The id of its format, if it is a tracepoint.
@@ -116,8 +129,12 @@ impl Attrs {
         Ok(())
     }
 
+    pub fn of_id(&self, id: u64) -> Option<usize> {
+        self.by_id.get(&id).copied()
+    }
+
     pub fn rename(&mut self, id: u64, name: String) {
-        if let Some(&index) = self.by_id.get(&id) {
+        if let Some(index) = self.of_id(id) {
             self.rename_nth(index, name);
         }
     }
@@ -144,7 +161,7 @@ impl Attrs {
         match offset.map_or(Some(0), |offset| order.u64(body, offset))? {
             // perf gives no id to the records that it makes up for tasks that already ran.
             0 => Some(0),
-            id => self.by_id.get(&id).copied(),
+            id => self.of_id(id),
         }
     }
 }

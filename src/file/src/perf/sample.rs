@@ -83,25 +83,41 @@ impl Members<'_> {
         if self.present & member == 0 { Some(None) } else { self.number(size).map(Some) }
     }
 
-    /// Passes over the counter values, whose layout `format` gives.
-    fn skip_counters(&mut self, format: u64) -> Option<()> {
+    /// Reads the id and value of each counter that has an id. `format` gives their layout.
+    fn counters(&mut self, format: u64) -> Option<Vec<(u64, u64)>> {
         const TIMES: u64 = 0b11;
+        const ID: u64 = 1 << 2;
         const GROUP: u64 = 1 << 3;
-        const ID_AND_LOST: u64 = 0b10100;
-        let words = |bits: u64| u64::from((format & bits).count_ones());
-        let counters = if format & GROUP != 0 { self.number(8)? } else { 1 };
-        self.take(8 * words(TIMES))?;
-        self.take(counters.checked_mul(8 + 8 * words(ID_AND_LOST))?).map(drop)
+        const LOST: u64 = 1 << 4;
+        let size_of = |bits: u64| 8 * u64::from((format & bits).count_ones());
+        let is_group = format & GROUP != 0;
+        let count = if is_group { self.number(8)? } else { 1 };
+        self.take(if is_group { size_of(TIMES) } else { 0 })?;
+        let mut counters = Vec::new();
+        for _ in 0..count {
+            let value = self.number(8)?;
+            self.take(if is_group { 0 } else { size_of(TIMES) })?;
+            if format & ID != 0 {
+                counters.push((self.number(8)?, value));
+            }
+            self.take(size_of(LOST))?;
+        }
+        Some(counters)
     }
 }
 
-/// Reads a sample's body. Gives its CPU and the range of its payload too; `None` if it is too short.
-pub(super) fn read(
-    attr: &Attr,
-    order: ByteOrder,
-    misc: u16,
-    body: &[u8],
-) -> Option<(Sample, Option<u32>, Range<usize>)> {
+/// All that is read of a sample.
+pub(super) struct Parts {
+    pub sample: Sample,
+    pub cpu: Option<u32>,
+    /// The id and value of each counter that was read with it.
+    pub counters: Vec<(u64, u64)>,
+    /// Where in the body its payload lies.
+    pub payload: Range<usize>,
+}
+
+/// Reads a sample's body; `None` if it is too short.
+pub(super) fn read(attr: &Attr, order: ByteOrder, misc: u16, body: &[u8]) -> Option<Parts> {
     const MODE_KERNEL: u16 = 1;
     let mut members = Members { body, offset: 0, order, present: attr.members };
     let mut sample = Sample { in_kernel: misc & 7 == MODE_KERNEL, ..Sample::default() };
@@ -116,9 +132,8 @@ pub(super) fn read(
     let cpu = members.optional(member::CPU, 4)?.map(|cpu| cpu as u32);
     members.optional(member::CPU, 4)?;
     sample.period = members.optional(member::PERIOD, 8)?.or(attr.period);
-    if attr.members & member::READ != 0 {
-        members.skip_counters(attr.read_format)?;
-    }
+    let has_counters = attr.members & member::READ != 0;
+    let counters = if has_counters { members.counters(attr.read_format)? } else { Vec::new() };
     let depth = members.optional(member::CALL_CHAIN, 8)?.unwrap_or(0);
     let chain = members.take(depth.checked_mul(8)?)?;
     sample.call_chain.reserve_exact(depth as usize);
@@ -133,5 +148,5 @@ pub(super) fn read(
         sample.call_chain.push(entry);
     }
     let len = members.optional(member::RAW, 4)?.unwrap_or(0);
-    Some((sample, cpu, members.take(len)?))
+    Some(Parts { sample, cpu, counters, payload: members.take(len)? })
 }

@@ -1,5 +1,6 @@
 //! perf's samples and gaps in time order, with each task's name followed through fork and exec.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -8,9 +9,10 @@ use tep_core::text::until_nul;
 
 use super::frames::{Frame, Frames};
 use super::order::Sorter;
-use super::sample::{self, member};
+use super::sample::{self, Parts, Sample, member};
 use super::{DATA, Perf, record};
 use crate::error::FirstFault;
+use crate::source::Bytes;
 use crate::{Error, Event, Lost, Record, Result, Trace, limits};
 
 pub(crate) struct Stream<'t> {
@@ -22,6 +24,10 @@ pub(crate) struct Stream<'t> {
     /// Records with the index of their attribute.
     sorter: Sorter<(Frame<'t>, usize)>,
     comms: HashMap<i32, Arc<[u8]>>,
+    /// The latest value of each counter, by its id and, if it is inherited, its task.
+    counts: HashMap<(u64, Option<i32>), u64>,
+    /// The samples of the other counters in the latest sample's group.
+    group: VecDeque<Event<'t>>,
     /// The time of the latest record read, and of the latest handed out.
     read_time: u64,
     time: u64,
@@ -45,6 +51,8 @@ impl<'t> Stream<'t> {
             at_end: false,
             sorter: Sorter::new(),
             comms: [(0, Arc::from(&b"swapper"[..]))].into_iter().collect(),
+            counts: HashMap::default(),
+            group: VecDeque::new(),
             read_time: 0,
             time: 0,
             cpu_times: vec![0; trace.info().cpu_count as usize],
@@ -58,7 +66,9 @@ impl<'t> Stream<'t> {
     #[inline(never)]
     pub fn next(&mut self) -> Option<Record<'t>> {
         loop {
-            if let Some((time, (frame, attr))) = self.sorter.pop() {
+            if let Some(member) = self.group.pop_front() {
+                return Some(Record::Event(member));
+            } else if let Some((time, (frame, attr))) = self.sorter.pop() {
                 self.loaded_bytes += frame.bytes.len() as u64;
                 let record = self.interpret(time, &frame, attr);
                 if let Some(record) = self.fault.check(record).flatten() {
@@ -133,17 +143,7 @@ impl<'t> Stream<'t> {
             |offset| order.u32(body, offset).map(|id| id as i32).ok_or_else(|| frame.too_short());
         match frame.kind {
             record::SAMPLE => {
-                let (mut sample, cpu, payload) =
-                    sample::read(attr, order, frame.misc, body).ok_or_else(|| frame.too_short())?;
-                sample.comm = sample.tid.and_then(|tid| self.comms.get(&tid).cloned());
-                let header = frame.bytes.len() - body.len();
-                let data = frame.bytes.slice(header + payload.start..header + payload.end);
-                self.time = time;
-                if let Some(latest) = cpu.and_then(|cpu| self.cpu_times.get_mut(cpu as usize)) {
-                    *latest = time;
-                }
-                let event = Event::from_sample(self.trace, index, cpu, time, data, sample);
-                return Ok(Some(Record::Event(event)));
+                return self.sample(time, frame, index).map(|e| Some(Record::Event(e)));
             }
             record::COMM => {
                 // The kernel's names have 15 bytes; perf makes up longer ones for kernel threads.
@@ -167,6 +167,34 @@ impl<'t> Stream<'t> {
             }
         }
         Ok(None)
+    }
+
+    fn sample(&mut self, time: u64, frame: &Frame<'t>, index: usize) -> Result<Event<'t>> {
+        let (attr, body) = (&self.perf.attrs()[index], frame.body());
+        let Parts { mut sample, cpu, counters, payload } =
+            sample::read(attr, self.order, frame.misc, body).ok_or_else(|| frame.too_short())?;
+        sample.comm = sample.tid.and_then(|tid| self.comms.get(&tid).cloned());
+        self.time = time;
+        if let Some(latest) = cpu.and_then(|cpu| self.cpu_times.get_mut(cpu as usize)) {
+            *latest = time;
+        }
+        // As in perf, each other counter of the group that has moved gives a sample of its own.
+        for (id, value) in counters {
+            let Some(member) = self.perf.attrs.of_id(id) else { continue };
+            limits::SAMPLE_IDS.check(self.counts.len() as u64, frame.place)?;
+            let before = self.counts.insert((id, sample.tid.filter(|_| attr.inherits)), value);
+            let period = Some(value.wrapping_sub(before.unwrap_or(0)));
+            if member == index {
+                sample.period = period;
+            } else if period != Some(0) {
+                let sample = Sample { id: Some(id), period, ..sample.clone() };
+                let event = Event::from_sample(self.trace, member, cpu, time, Bytes::EMPTY, sample);
+                self.group.push_back(event);
+            }
+        }
+        let header = frame.bytes.len() - body.len();
+        let data = frame.bytes.slice(header + payload.start..header + payload.end);
+        Ok(Event::from_sample(self.trace, index, cpu, time, data, sample))
     }
 
     fn name_task(&mut self, tid: i32, name: Arc<[u8]>, place: u64) -> Result<()> {

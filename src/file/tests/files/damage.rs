@@ -63,6 +63,15 @@ fn a_cut_in_plain_data_loses_no_whole_record() {
 }
 
 #[test]
+fn a_buffers_own_page_size_is_found_when_its_option_is_cut_off() {
+    for variant in [Variant::Plain, Variant::Zstd] {
+        let bytes = dat::own_page_size(variant).bytes();
+        let option = bytes.windows(6).rposition(|window| window == b"large\0").unwrap();
+        assert_eq!(read_all(Trace::from_bytes(bytes[..option].to_vec())).0, read(bytes));
+    }
+}
+
+#[test]
 fn cut_latency_text_is_an_error() {
     for bytes in VARIANTS.map(|variant| dat::latency(variant).bytes()) {
         let trace = Trace::from_bytes(bytes[..bytes.len() - 200].to_vec()).unwrap();

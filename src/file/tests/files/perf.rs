@@ -89,3 +89,15 @@ fn records_are_given_before_the_whole_file_is_read() {
     let (read, total) = records.progress();
     assert!(read < total / 100, "{read} of {total}");
 }
+
+#[test]
+fn each_counter_of_a_group_that_moved_gives_a_sample() {
+    let perf = Perf::new(kernel()).group(10, 100, 3).group(20, 250, 3).group(30, 300, 7);
+    let trace = Trace::from_bytes(perf.bytes()).unwrap();
+    let events = events(&trace);
+    let periods =
+        events.iter().map(|e| (e.event_type().name(), e.sample().unwrap().period.unwrap()));
+    let expected =
+        [("cpu-clock", 100), ("tick", 3), ("cpu-clock", 150), ("cpu-clock", 50), ("tick", 4)];
+    assert_eq!(periods.collect::<Vec<_>>(), expected);
+}

@@ -55,6 +55,12 @@ impl Perf {
         self.add(9, body.number(8, chain.len() as u64).numbers(8, chain))
     }
 
+    /// A sample of `cpu-clock` that also read the counter of `test:tick`, which is in its group.
+    pub fn group(self, time: u64, clock: u64, ticks: u64) -> Self {
+        let mut body = self.sample_start(CLOCK_ID, time, 0, 1);
+        self.add(9, body.numbers(8, &[2, 99, clock, CLOCK_ID, ticks, TICK_ID, 0]))
+    }
+
     /// A record that is no sample, with the trailer that says when and where it happened.
     fn side(self, kind: u64, body: &mut Out, time: u64, cpu: u64) -> Self {
         body.align(8).numbers(4, &[1, 1]).number(8, time).numbers(4, &[cpu, 0]).number(8, TICK_ID);
