@@ -111,6 +111,11 @@ impl<'a> Syntax<'a> {
         self.slots[id.0.get() as usize - 1].node
     }
 
+    /// Every node, in no particular order.
+    pub fn nodes(&self) -> impl Iterator<Item = Node> + '_ {
+        self.slots.iter().map(|slot| slot.node)
+    }
+
     /// The nodes of a list.
     #[inline]
     pub fn items(&self, list: List) -> impl Iterator<Item = NodeId> + '_ {
