@@ -41,6 +41,13 @@ impl Failure {
         }
     }
 
+    /// Tells the user of all but the last of `failures`, which is the result.
+    pub fn all(mut failures: Vec<Self>) -> Result<(), Self> {
+        let last = failures.pop();
+        failures.into_iter().for_each(|failure| _ = failure.report());
+        last.map_or(Ok(()), Err)
+    }
+
     /// Tells the user, and gives the exit status.
     pub fn report(self) -> ExitCode {
         let (message, status) = match self {

@@ -7,6 +7,9 @@ use tep_file::Trace;
 
 use crate::failure::Failure;
 
+/// The file that trace-cmd writes unless told otherwise.
+pub const DEFAULT: &str = "trace.dat";
+
 /// Opens a trace; `-` is standard input. Files are read and not mapped, so that one which is cut
 /// meanwhile gives an error and not a signal.
 pub fn open(path: &Path) -> Result<Trace, Failure> {
@@ -18,4 +21,10 @@ pub fn open(path: &Path) -> Result<Trace, Failure> {
         Trace::from_stream(io::stdin().lock())
     };
     trace.map_err(|error| Failure::reading(path, error))
+}
+
+/// The failure for an error in choosing records. In a damaged file, a name may be missing through
+/// no fault of the user's.
+pub fn blame(path: &Path, trace: &Trace, error: tep_file::Error) -> Failure {
+    Failure::reading(path, trace.check().err().unwrap_or(error))
 }

@@ -2,20 +2,19 @@
 
 #![forbid(unsafe_code)]
 
-#[allow(dead_code)]
+mod describe;
 mod failure;
 mod generate;
-#[allow(dead_code)]
+mod info;
 mod input;
 mod output;
-#[allow(dead_code)]
 mod progress;
-#[allow(dead_code)]
+mod report;
 mod selection;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use failure::Failure;
 
@@ -40,13 +39,23 @@ struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    Report(Box<report::Report>),
+    Info(info::Info),
+    Describe(describe::Describe),
     Completions(generate::Completions),
     #[command(hide = true)]
     Man(generate::Man),
 }
 
 fn main() -> ExitCode {
-    let outcome = match Cli::parse().command {
+    let matches = Cli::command().get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let outcome = match cli.command {
+        Command::Report(arguments) => {
+            arguments.run(matches.subcommand().map_or(&matches, |(_, own)| own))
+        }
+        Command::Info(arguments) => arguments.run(),
+        Command::Describe(arguments) => arguments.run(),
         Command::Completions(arguments) => arguments.run(),
         Command::Man(arguments) => arguments.run(),
     };

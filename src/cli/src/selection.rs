@@ -23,8 +23,8 @@ pub struct SelectionArgs {
     pub filter: Vec<String>,
 
     /// Keep these CPUs, such as 0,2-3
-    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = cpu_range)]
-    pub cpu: Vec<RangeInclusive<u32>>,
+    #[arg(long, value_name = "LIST", value_parser = cpu_list)]
+    pub cpu: Vec<CpuList>,
 
     /// Keep this buffer (a tracefs instance); '' is the top one
     #[arg(long, value_name = "NAME")]
@@ -39,6 +39,9 @@ pub struct SelectionArgs {
     pub until: Option<Time>,
 }
 
+#[derive(Clone, Debug)]
+pub struct CpuList(Vec<RangeInclusive<u32>>);
+
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub struct Time {
     whole: u64,
@@ -47,6 +50,7 @@ pub struct Time {
 
 impl SelectionArgs {
     /// The records of `trace`, which was read from `path`, that the options choose.
+    #[allow(dead_code)]
     pub fn select<'t>(&self, path: &Path, trace: &'t Trace) -> Result<Selection<'t>, Failure> {
         let selection = self.select_unfiltered(path, trace)?;
         Ok(self.filter.iter().fold(selection, |selection, filter| selection.filter(filter)))
@@ -62,7 +66,7 @@ impl SelectionArgs {
         for event in &self.event {
             selection = selection.event(event);
         }
-        for cpu in self.cpu.iter().cloned().flatten() {
+        for cpu in self.cpu.iter().flat_map(|list| list.0.iter().cloned().flatten()) {
             selection = selection.cpu(cpu);
         }
         for name in &self.buffer {
@@ -102,6 +106,10 @@ fn time(text: &str) -> Result<Time, String> {
         (Ok(whole), Ok(billionths)) if is_fraction => Ok(Time { whole, billionths }),
         _ => Err("expected a time such as 1234.5678, with at most 9 decimals".into()),
     }
+}
+
+fn cpu_list(text: &str) -> Result<CpuList, String> {
+    text.split([',', ':']).map(cpu_range).collect::<Result<_, _>>().map(CpuList)
 }
 
 fn cpu_range(text: &str) -> Result<RangeInclusive<u32>, String> {

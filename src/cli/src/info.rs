@@ -1,0 +1,32 @@
+//! `tep info`
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use crate::failure::Failure;
+use crate::progress::Progress;
+use crate::{input, output};
+
+/// Show the machine, the clock, the buffers, the time span, each event's count and what was lost
+#[derive(Debug, Args)]
+#[command(after_help = "\
+Examples:
+  tep info
+  tep info perf.data")]
+pub struct Info {
+    /// A trace.dat or perf.data file; - is standard input
+    #[arg(default_value = input::DEFAULT)]
+    file: PathBuf,
+}
+
+impl Info {
+    pub fn run(self) -> Result<(), Failure> {
+        let trace = input::open(&self.file)?;
+        let progress = Progress::new();
+        let (text, fault) = tep_report::info::info(&trace, &|at| progress.set(at));
+        drop(progress);
+        output::print(text.as_bytes())?;
+        fault.map_or(Ok(()), |fault| Err(Failure::file(&self.file, fault)))
+    }
+}

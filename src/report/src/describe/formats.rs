@@ -1,0 +1,144 @@
+//! Formats that are not in a trace: a tracefs `events` folder, or one `format` file.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use tep_core::format::{EventFormat, HeaderPage};
+use tep_core::limits::MAX_PRINT_FORMAT_LEN;
+use tep_core::text::without_bom;
+use tep_core::{Kernel, Machine};
+
+use super::explain::Explanation;
+use super::{Choice, Error};
+
+/// Room for the longest print format that is understood, and as much again for the fields.
+const LONGEST_FILE: usize = 2 * MAX_PRINT_FORMAT_LEN;
+/// How far a format can be below the folder given: `events/SYSTEM/EVENT/format`.
+const DEEPEST: usize = 2;
+
+/// The format files under a path. Each is read only if it is described.
+#[derive(Debug)]
+pub struct Formats {
+    files: Vec<FormatFile>,
+    /// From `header_page`, if that is at hand.
+    long_size: Option<u8>,
+}
+
+#[derive(Debug)]
+struct FormatFile {
+    path: PathBuf,
+    system: String,
+    name: String,
+}
+
+impl Formats {
+    /// `None` if `path` is neither a folder nor a format file, and so may be a trace.
+    pub fn open(path: &Path) -> Result<Option<Self>, Error> {
+        let mut files = Vec::new();
+        let events = Some(path.join("events")).filter(|events| events.is_dir());
+        let path = events.as_deref().unwrap_or(path);
+        if path.is_dir() {
+            find(path, DEEPEST, &mut files)?;
+            if files.is_empty() {
+                return Err(fault(path, "there is no format file in this folder"));
+            }
+        } else if path.is_file() && starts_like_format(path) {
+            let name = parse(path, "")?.name;
+            let (system, folder) = folder_names(path);
+            let system = if folder == name { system } else { String::new() };
+            files.push(FormatFile { path: path.into(), system, name });
+        } else {
+            return Ok(None);
+        }
+        let header = files[0].path.ancestors().nth(DEEPEST + 1).map(|it| it.join("header_page"));
+        let header = header.and_then(|path| HeaderPage::parse(&read(&path).ok()?).ok());
+        Ok(Some(Self { files, long_size: header.and_then(|it| long_size(it.commit.size)) }))
+    }
+
+    /// Describes every chosen format that can be read. The error is that of the first that cannot.
+    pub fn describe(&self, choice: Choice<'_>, out: &mut dyn Write) -> Result<(), Error> {
+        let (mut first_fault, mut found, mut separator) = (None, false, "");
+        for file in self.files.iter().filter(|file| choice.has(&file.system, &file.name)) {
+            found = true;
+            match parse(&file.path, &file.system) {
+                Ok(format) => {
+                    let mut text = String::from(std::mem::replace(&mut separator, "\n"));
+                    let kernel = Kernel::new(self.machine(&format));
+                    Explanation::of(&format, &kernel).write(None, &mut text);
+                    out.write_all(text.as_bytes()).map_err(Error::Output)?;
+                }
+                Err(error) => first_fault = first_fault.or(Some(error)),
+            }
+        }
+        first_fault.map_or(Ok(()), Err)?;
+        choice.check(found, self.files.iter().map(|file| joined(&file.system, &file.name)))
+    }
+
+    /// The format may have been saved on another machine, whose `long` its fields can show.
+    fn machine(&self, format: &EventFormat) -> Machine {
+        let is_long = |name: &str| matches!(name, "long" | "unsigned long") || name.ends_with('*');
+        let field = format.fields.iter().find(|field| is_long(&field.type_name));
+        let long_size = self.long_size.or_else(|| long_size(field?.layout.size));
+        Machine { long_size: long_size.unwrap_or(Machine::HOST.long_size), ..Machine::HOST }
+    }
+}
+
+pub(super) fn full_name(format: &EventFormat) -> String {
+    joined(&format.system, &format.name)
+}
+
+fn joined(system: &str, name: &str) -> String {
+    if system.is_empty() { name.into() } else { format!("{system}:{name}") }
+}
+
+fn long_size(size: u32) -> Option<u8> {
+    matches!(size, 4 | 8).then_some(size as u8)
+}
+
+fn find(folder: &Path, depth: usize, files: &mut Vec<FormatFile>) -> Result<(), Error> {
+    let path = folder.join("format");
+    if path.is_file() {
+        let (system, name) = folder_names(&path);
+        files.push(FormatFile { path, system, name });
+    } else if depth > 0 {
+        let entries = fs::read_dir(folder).and_then(|entries| {
+            entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()
+        });
+        let mut entries = entries.map_err(|error| fault(folder, error))?;
+        entries.sort();
+        entries.iter().filter(|it| it.is_dir()).try_for_each(|it| find(it, depth - 1, files))?;
+    }
+    Ok(())
+}
+
+/// The names of the two folders above a file, the outer first.
+fn folder_names(file: &Path) -> (String, String) {
+    let whole = file.canonicalize().unwrap_or_else(|_| file.into());
+    let name = |up| whole.ancestors().nth(up).and_then(Path::file_name).unwrap_or_default();
+    (name(2).to_string_lossy().into(), name(1).to_string_lossy().into())
+}
+
+fn starts_like_format(path: &Path) -> bool {
+    let mut start = Vec::new();
+    let outcome = File::open(path).and_then(|file| file.take(256).read_to_end(&mut start));
+    outcome.is_ok() && without_bom(&start).trim_ascii_start().starts_with(b"name")
+}
+
+fn read(path: &Path) -> Result<Vec<u8>, Error> {
+    let mut text = Vec::new();
+    let limit = LONGEST_FILE as u64 + 1;
+    match File::open(path).and_then(|file| file.take(limit).read_to_end(&mut text)) {
+        Ok(..=LONGEST_FILE) => Ok(text),
+        Ok(_) => Err(fault(path, format!("it is longer than the limit of {LONGEST_FILE} bytes"))),
+        Err(error) => Err(fault(path, error)),
+    }
+}
+
+fn parse(path: &Path, system: &str) -> Result<EventFormat, Error> {
+    EventFormat::parse(system, &read(path)?).map_err(|error| fault(path, error))
+}
+
+fn fault(path: &Path, cause: impl ToString) -> Error {
+    Error::Format { path: path.into(), cause: cause.to_string() }
+}

@@ -1,0 +1,41 @@
+//! One record, as an example.
+
+use tep_file::{Event, Field, Trace, Value};
+
+use crate::census::time_text;
+use crate::counted;
+use crate::table::Table;
+
+pub(super) const NONE: &str = "\nSample: the file has no record of this event\n";
+
+/// The section that shows `event`, the first of `count`.
+pub(super) fn text(event: &Event<'_>, count: u64, trace: &Trace) -> String {
+    let (records, time) = (counted(count, "record"), time_text(event.time(), trace));
+    let mut text = format!("\nSample: the first of {records}, at {time}\n");
+    event.text().lines().for_each(|line| text += &format!("  {line}\n"));
+    let mut table = Table::new([false; 3]);
+    for field in event.event_type().fields() {
+        table.row([&field.name(), &value(event, field), &names(event, field)]);
+    }
+    table.write("Its values", &mut text);
+    text
+}
+
+fn value(event: &Event<'_>, field: &Field) -> String {
+    /// Larger numbers are more often addresses or masks than amounts.
+    const LARGEST_DECIMAL: u64 = 1 << 48;
+    match event.value(field) {
+        Ok(Value::Text(text)) => format!("\"{}\"", text.escape_ascii()),
+        Ok(Value::Unsigned(number))
+            if number > LARGEST_DECIMAL || field.type_name().contains('*') =>
+        {
+            format!("{number:#x}")
+        }
+        Ok(value) => value.to_string(),
+        Err(_) => "(outside the record)".into(),
+    }
+}
+
+fn names(event: &Event<'_>, field: &Field) -> String {
+    event.symbol(field).map_or_else(|| event.names(field).join(" "), |symbol| symbol.to_string())
+}

@@ -1,0 +1,111 @@
+//! The line of one event.
+
+use std::ops::Range;
+
+use tep_core::Sink;
+use tep_file::Event;
+
+use super::columns::{self, UNKNOWN_EVENT};
+use super::graph::Return;
+use super::plan::{Plan, Style, print_call_chain};
+use super::source::Source;
+
+/// An event, with all that its line needs from the records around it.
+pub(super) struct Line<'s, 't> {
+    pub event: Event<'t>,
+    pub source: &'s Source<'t>,
+    pub plan: &'s Plan<'t>,
+    /// In trace.dat, the task's name as far as it was known at this point.
+    pub task: &'t [u8],
+    pub pid: i32,
+    /// After a gap's line, trace-cmd leaves out the first column.
+    pub follows_gap: bool,
+    pub body: Body,
+}
+
+/// What follows the event's name.
+pub(super) enum Body {
+    /// It does not depend on other records.
+    Independent,
+    /// This part of the batch's text.
+    Printed(Range<usize>),
+    /// A call in the function graph that made no calls.
+    Leaf(Return),
+}
+
+/// Prints lines, and remembers what the next one may have in common with the last.
+#[derive(Default)]
+pub(super) struct LinePrinter<'t> {
+    /// The [shown time](columns::shown_time) of the line before.
+    pub previous_time: u64,
+    tasks: [TaskColumns<'t>; 4],
+}
+
+/// The columns up to the flags, which are the same for long runs of a CPU's lines.
+#[derive(Default)]
+struct TaskColumns<'t> {
+    key: (&'t [u8], i32, Option<u32>),
+    block: [u8; 32],
+    /// 0 if the block is not in use.
+    len: usize,
+}
+
+impl<'t> LinePrinter<'t> {
+    /// `printed` is the batch's text.
+    #[inline(always)]
+    pub fn print(&mut self, line: &Line<'_, 't>, printed: &[u8], out: &mut Vec<u8>) {
+        let Line { event, source, plan, .. } = line;
+        let prefix = &source.prefixes[event.buffer()];
+        if !prefix.is_empty() && !line.follows_gap {
+            out.put(prefix.as_bytes());
+        }
+        if matches!(plan.style, Style::Unknown) {
+            // trace-cmd asks the library for three groups of columns, and gets this for each.
+            (0..3).for_each(|_| out.put(UNKNOWN_EVENT));
+        } else {
+            self.put_task(line, out);
+            columns::put_flags(event, !matches!(plan.style, Style::Counter), source, out);
+            columns::put_time(event.time(), source, out);
+        }
+        if source.options.time_differences {
+            let time = columns::shown_time(event.time(), source);
+            columns::put_difference(std::mem::replace(&mut self.previous_time, time), time, out);
+        }
+        out.put(&plan.label);
+
+        match (&line.body, &plan.style) {
+            (Body::Printed(range), _) => out.put(&printed[range.clone()]),
+            (Body::Leaf(ending), Style::Graph(graph)) => {
+                graph.print(event.bytes(), Some(*ending), source, out);
+            }
+            _ => plan.print(event, source, out),
+        }
+        if out.last() != Some(&b'\n') {
+            out.push(b'\n');
+        }
+        if let Some(sample) = event.sample() {
+            print_call_chain(sample, source, out);
+        }
+    }
+
+    #[inline(always)]
+    fn put_task(&mut self, line: &Line<'_, 't>, out: &mut Vec<u8>) {
+        let (pid, cpu) = (line.pid, line.event.cpu());
+        if line.source.is_perf {
+            let task = line.event.comm().unwrap_or(if pid == 0 { b"<idle>" } else { b"<...>" });
+            return columns::put_task(task, pid, cpu, line.source, out);
+        }
+        let kept = &mut self.tasks[cpu.unwrap_or(0) as usize % self.tasks.len()];
+        let (kept_task, kept_pid, kept_cpu) = kept.key;
+        if kept.len > 0 && std::ptr::eq(kept_task, line.task) && (kept_pid, kept_cpu) == (pid, cpu)
+        {
+            return out.put_block(&kept.block, kept.len);
+        }
+        let start = out.len();
+        columns::put_task(line.task, pid, cpu, line.source, out);
+        if let Some(room) = kept.block.get_mut(..out.len() - start) {
+            room.copy_from_slice(&out[start..]);
+            (kept.key, kept.len) = ((line.task, pid, cpu), room.len());
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! How one kind of event is printed, decided once for all its records.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use tep_core::Sink;
+use tep_core::format::{EventFormat, FieldFlags};
+use tep_core::print::{Content, FAILED_PREFIX, Program, RawPrinter, put_field_name};
+use tep_core::printf::{put_hex, put_prefixed_hex, put_unsigned};
+use tep_file::{Event, EventType, Sample, internals};
+use tep_plugins::{Binding, Effect, Outcome};
+
+use super::columns::UNKNOWN_EVENT;
+use super::graph::Graph;
+use super::plugins::{self, WithPlugins};
+use super::source::Source;
+
+/// Names are padded to this many bytes.
+const NAME_WIDTH: usize = 20;
+
+pub(super) struct Plan<'t> {
+    /// The column of the event's name.
+    pub label: Vec<u8>,
+    /// Whether printing a record affects or depends on other records.
+    pub is_ordered: bool,
+    pub style: Style,
+    /// `None` if the file does not describe the event.
+    format: Option<Format<'t>>,
+}
+
+pub(super) enum Style {
+    /// A record that the file does not describe.
+    Unknown,
+    /// A sample of one of perf's counters.
+    Counter,
+    PrintFormat,
+    Raw,
+    Handler(Box<Binding>),
+    Graph(Graph),
+}
+
+struct Format<'t> {
+    declared: &'t EventFormat,
+    program: Program,
+    /// For each field, whether it has held binary data. It then prints as an array for good.
+    was_binary: Box<[AtomicBool]>,
+}
+
+impl<'t> Plan<'t> {
+    #[cold]
+    pub fn new(kind: &'t EventType, source: &Source<'t>) -> Self {
+        let label = |name: &str| {
+            let padding = " ".repeat(NAME_WIDTH.saturating_sub(name.len()));
+            format!(" {name}: {padding}").into_bytes()
+        };
+        let Some(declared) = internals::format(kind) else {
+            let (name, style) = if source.is_perf {
+                (kind.name(), Style::Counter)
+            } else {
+                ("(NULL)", Style::Unknown)
+            };
+            return Self { label: label(name), is_ordered: false, style, format: None };
+        };
+        let options = source.options;
+        let program = match options.no_plugins {
+            true => Program::compile(declared, source.kernel),
+            false => Program::compile(declared, &WithPlugins(source.kernel)),
+        };
+        let (style, effect) = if options.all_raw || options.raw.iter().any(|it| it.matches(kind)) {
+            (Style::Raw, Effect::None)
+        } else if options.no_plugins || options.without_handler.iter().any(|it| it.matches(kind)) {
+            (Style::PrintFormat, Effect::None)
+        } else if let Some(graph) = Graph::of(declared, source.trace) {
+            (Style::Graph(graph), Effect::None)
+        } else if let Some((binding, effect)) = plugins::bind(declared, &program) {
+            (Style::Handler(Box::new(binding)), effect)
+        } else {
+            (Style::PrintFormat, Effect::None)
+        };
+        let prints_fields = matches!(style, Style::Raw) || program.error().is_some();
+        let has_string = declared.fields.iter().any(|it| it.layout.flags.has(FieldFlags::STRING));
+        let was_binary = declared.fields.iter().map(|_| AtomicBool::new(false)).collect();
+        Self {
+            label: label(kind.name()),
+            is_ordered: effect != Effect::None || (prints_fields && has_string),
+            style,
+            format: Some(Format { declared, program, was_binary }),
+        }
+    }
+
+    /// Prints what follows the event's name. A call in the function graph is printed as open.
+    #[inline(always)]
+    pub fn print(&self, event: &Event<'_>, source: &Source<'_>, out: &mut Vec<u8>) {
+        let record = event.bytes();
+        let Some(format) = &self.format else {
+            return match event.sample() {
+                Some(sample) => print_counter(sample, source, out),
+                None => out.put(UNKNOWN_EVENT),
+            };
+        };
+        let is_printed = match &self.style {
+            Style::Raw => return format.print_fields(record, true, source, out),
+            Style::Handler(binding) => plugins::print(binding, event, source, out) == Outcome::Done,
+            Style::Graph(graph) => graph.print(record, None, source, out).is_some(),
+            _ => false,
+        };
+        if is_printed {
+        } else if format.program.error().is_none() {
+            format.program.print(record, &WithPlugins(source.kernel), out);
+        } else {
+            out.put(FAILED_PREFIX);
+            format.print_fields(record, false, source, out);
+        }
+    }
+}
+
+impl Format<'_> {
+    #[inline(never)]
+    fn print_fields(&self, record: &[u8], addresses: bool, source: &Source<'_>, out: &mut Vec<u8>) {
+        let mut printer = RawPrinter::new(&self.program, addresses);
+        let fields = self.declared.fields.iter().zip(&self.was_binary).enumerate();
+        for (index, (field, was_binary)) in fields.skip(self.declared.common_count) {
+            let mut layout = field.layout;
+            if was_binary.load(Ordering::Relaxed) {
+                layout.flags.0 &= !FieldFlags::STRING.0;
+            }
+            put_field_name(field.name.as_bytes(), out);
+            let content = printer.print(index, &layout, record, &WithPlugins(source.kernel), out);
+            if content == Content::Binary {
+                was_binary.store(true, Ordering::Relaxed);
+            }
+        }
+    }
+}
+
+/// A counter has no payload, so its line shows what perf sampled.
+#[inline(never)]
+fn print_counter(sample: &Sample, source: &Source<'_>, out: &mut Vec<u8>) {
+    let start = out.len();
+    let name = |name: &[u8], out: &mut Vec<u8>| {
+        out.put_block(b" ", usize::from(out.len() > start));
+        out.put(name);
+    };
+    if let Some(period) = sample.period {
+        name(b"period=", out);
+        put_unsigned(period, out);
+    }
+    if let Some(ip) = sample.ip {
+        name(b"ip=", out);
+        put_prefixed_hex(ip, out);
+        if let Some(symbol) = source.trace.symbol(ip).filter(|_| sample.in_kernel) {
+            out.put(format!(" ({symbol})").as_bytes());
+        }
+    }
+    if let Some(address) = sample.address {
+        name(b"addr=", out);
+        put_prefixed_hex(address, out);
+    }
+}
+
+/// Prints a sample's call chain as the function plugin prints a kernel stack.
+#[inline(never)]
+pub(super) fn print_call_chain(sample: &Sample, source: &Source<'_>, out: &mut Vec<u8>) {
+    for (depth, &address) in sample.call_chain.iter().enumerate() {
+        out.put(b"=> ");
+        match source.kernel.symbols.find(address).filter(|_| depth < sample.kernel_frames) {
+            Some(symbol) => {
+                out.put(symbol.name);
+                out.put(b" (");
+                put_hex(address, out);
+                out.put_byte(b')');
+            }
+            None => put_hex(address, out),
+        }
+        out.put_byte(b'\n');
+    }
+}

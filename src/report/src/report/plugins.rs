@@ -1,0 +1,164 @@
+//! Runs the standard plugins' handlers and print functions without the C library.
+
+use std::ffi::CStr;
+use std::sync::PoisonError;
+
+use tep_core::btf::put_arguments;
+use tep_core::format::{EventFormat, FieldFlags};
+use tep_core::print::{Argument, Function, Program};
+use tep_core::{ByteOrder, Kernel, Machine, Sink};
+use tep_file::Event;
+use tep_plugins::{Arg, Binding, Effect, Outcome, PLUGINS, Parameter, PrintFunction, Storage};
+
+use super::columns::put_seconds;
+use super::source::Source;
+
+/// A kernel, with the plugins' stand-ins for its helpers.
+pub(crate) struct WithPlugins<'t>(pub &'t Kernel);
+
+/// A function's id is its position here.
+fn print_functions() -> impl Iterator<Item = &'static PrintFunction> {
+    PLUGINS.iter().flat_map(|plugin| plugin.functions)
+}
+
+impl tep_core::print::Host for WithPlugins<'_> {
+    fn kernel(&self) -> &Kernel {
+        self.0
+    }
+
+    fn function(&self, name: &[u8]) -> Option<Function> {
+        let (id, found) =
+            print_functions().enumerate().find(|(_, it)| it.name.to_bytes() == name)?;
+        Some(Function { id, arity: found.parameters.len() })
+    }
+
+    fn call(&self, id: usize, arguments: &[Argument<'_>], text: &mut Vec<u8>) -> Option<u64> {
+        const MOST_PARAMETERS: usize = 3;
+        const MOST_BYTES: usize = 32;
+        let function = print_functions().nth(id)?;
+        let number = |at: usize| match arguments.get(at) {
+            Some(Argument::Number(number)) => *number,
+            _ => 0,
+        };
+        // As in the C library, an array that is shorter than its parameter is followed by zeros.
+        let mut copies = [[0; MOST_BYTES]; MOST_PARAMETERS];
+        let (mut args, mut count) = ([Arg::Number(0); MOST_PARAMETERS], 0);
+        for (at, (parameter, copy)) in function.parameters.iter().zip(&mut copies).enumerate() {
+            if let Some(Argument::Bytes(bytes)) = arguments.get(at) {
+                copy.iter_mut().zip(*bytes).for_each(|(slot, byte)| *slot = *byte);
+            }
+            args[count] = match *parameter {
+                Parameter::Sequence => continue,
+                Parameter::Int | Parameter::Long => Arg::Number(number(at)),
+                Parameter::Bytes(len) => Arg::Bytes(copy.get(..len)?),
+                Parameter::CountedBytes(most) => {
+                    Arg::Bytes(copy.get(..most.min((number(at + 1) as i32).max(0) as usize))?)
+                }
+            };
+            count += 1;
+        }
+        Some((function.call)(&args[..count], &mut Text(text)))
+    }
+}
+
+struct Text<'a>(&'a mut Vec<u8>);
+
+impl std::fmt::Write for Text<'_> {
+    fn write_str(&mut self, text: &str) -> std::fmt::Result {
+        self.0.put(text.as_bytes());
+        Ok(())
+    }
+}
+
+/// The handler of an event, if a plugin has one that fits its format.
+pub(super) fn bind(declared: &EventFormat, program: &Program) -> Option<(Binding, Effect)> {
+    let handler = tep_plugins::handler(declared.system.as_bytes(), declared.name.as_bytes())?;
+    Some((handler.bind(&Format { declared, program })?, handler.effect))
+}
+
+struct Format<'a> {
+    declared: &'a EventFormat,
+    program: &'a Program,
+}
+
+impl tep_plugins::Format for Format<'_> {
+    fn field(&self, name: &CStr) -> Option<tep_plugins::Field> {
+        let mut fields = self.declared.own_fields().iter();
+        let layout = fields.find(|field| field.name.as_bytes() == name.to_bytes())?.layout;
+        let has = |flag| layout.flags.has(flag);
+        let storage = match (has(FieldFlags::DYNAMIC), has(FieldFlags::RELATIVE)) {
+            (false, _) => Storage::Inline,
+            (true, false) => Storage::Dynamic,
+            (true, true) => Storage::Relative,
+        };
+        let (offset, size, signed) = (layout.offset, layout.size, has(FieldFlags::SIGNED));
+        Some(tep_plugins::Field { offset, size, signed, storage })
+    }
+
+    fn flags(&self, field: &CStr, visit: &mut dyn FnMut(Option<u64>, &[u8])) {
+        let field = self.declared.field_index(field.to_bytes());
+        let mut uses = self.program.usage().tables.iter();
+        let first = uses.find(|it| Some(it.field) == field && it.table.delimiter().is_some());
+        for entry in first.iter().flat_map(|used| used.table.entries()) {
+            visit(Some(entry.key), entry.name());
+        }
+    }
+}
+
+#[inline]
+pub(super) fn print(
+    binding: &Binding,
+    event: &Event<'_>,
+    source: &Source<'_>,
+    out: &mut Vec<u8>,
+) -> Outcome {
+    let record = tep_plugins::Record {
+        data: event.bytes(),
+        time: event.time().wrapping_sub(source.origin),
+        cpu: event.cpu().map_or(-1, |cpu| cpu as i32),
+        big_endian: source.machine.order == ByteOrder::Big,
+    };
+    binding.print(&record, &mut HandlerHost { source, out })
+}
+
+struct HandlerHost<'a, 't> {
+    source: &'a Source<'t>,
+    out: &'a mut Vec<u8>,
+}
+
+impl<'t> tep_plugins::Host<'t> for HandlerHost<'_, 't> {
+    fn put(&mut self, text: &[u8]) {
+        self.out.put(text);
+    }
+
+    fn put_time(&mut self, time: u64) {
+        put_seconds::<6>(time.saturating_add(500) / 1000, self.out);
+    }
+
+    fn put_arguments(&mut self, function: &[u8], values: &[u8], width: usize) {
+        let machine = Machine { long_size: width as u8, ..self.source.machine };
+        put_arguments(self.source.kernel.btf.as_ref(), function, values, machine, self.out);
+    }
+
+    fn symbol(&self, address: u64) -> Option<tep_plugins::Symbol<'t>> {
+        let symbol = self.source.kernel.symbols.find(address)?;
+        Some(tep_plugins::Symbol { name: symbol.name, start: symbol.start })
+    }
+
+    fn long_size(&self) -> usize {
+        self.source.machine.long_size.into()
+    }
+
+    fn options(&self) -> tep_plugins::Options {
+        self.source.settings.function
+    }
+
+    fn register_task(&mut self, pid: i32, name: &[u8]) {
+        self.source.kernel.comms.register(pid, name);
+    }
+
+    fn enter_call(&mut self, cpu: i32, caller: &[u8], callee: Option<&[u8]>) -> usize {
+        let mut stacks = self.source.call_stacks.lock().unwrap_or_else(PoisonError::into_inner);
+        stacks.enter(cpu, caller, callee)
+    }
+}
