@@ -61,9 +61,13 @@ TEST(a_32_bit_kernel_packs_longs_in_four_bytes)
 		  "\"%pf: %s\", (void *)REC->ip, REC->fmt");
 	put_number(record, 8, 4, 0xc0001004);
 	put_number(record, 12, 4, 0xc0800000);
-	put_number(record, 16, 4, 7);
+	put_number(record, 16, 4, 0);
 	put_number(record, 20, 8, 1ULL << 32);
-	CHECK_STR(info(record), "start: 7 4294967296");
+	CHECK_STR(info(record), "start: 0 4294967296");
+	if (is_ours()) {
+		tep_print_event(tep, &out, record, "%s", TEP_PRINT_INFO_RAW);
+		CHECK_HAS(take_output(), " buf=ARRAY[00, 00, 00, 00, 00, 00, 00, 00, 01, 00, 00, 00]");
+	}
 }
 
 TEST(each_address_has_its_own_format)

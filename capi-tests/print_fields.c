@@ -58,6 +58,15 @@ TEST(scalars_reuse_the_print_formats_conversion)
 	CHECK_STR(content("c"), "A");
 }
 
+TEST(conversions_are_reused_only_until_the_one_that_ends_the_format)
+{
+	record = pair_record(26, 27);
+	event = add_event("test", "pair", PAIR_ID, PAIR_FIELDS, "\"%x %x.\", REC->b, REC->a");
+	CHECK_WRITES(tep_record_print_fields(&out, record, event), " a=1a b=1b");
+	event = add_event("test", "pair", PAIR_ID, PAIR_FIELDS, "\"%x %x\", REC->b, REC->a");
+	CHECK_WRITES(tep_record_print_fields(&out, record, event), " a=1a b=27");
+}
+
 TEST(raw_symbols_show_their_address)
 {
 	add_sample_tables();

@@ -89,6 +89,16 @@ TEST_OURS(the_text_of_a_cut_record_says_so)
 	free(raw);
 }
 
+/* kernel_stack declares eight callers, and stores as many as there are. */
+TEST_OURS(raw_output_keeps_what_there_is_of_a_cut_array)
+{
+	struct tep_format_field *words = tep_find_field(add_rich("\"\""), "words");
+	struct tep_record cut = cut_record(rich_record(), 93);
+
+	CHECK_WRITES(tep_print_field_content(&out, cut.data, cut.size, words),
+		     "ARRAY[01, 00, 00, 00, 16, <outside record>]");
+}
+
 TEST_OURS(locations_that_point_outside)
 {
 	static const uint32_t locations[] = { 5 << 16 | 0xffff, 0xffffU << 16 | 136, 0xffffffff, 8 << 16 | 164 };

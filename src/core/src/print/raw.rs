@@ -57,7 +57,10 @@ impl<'a> RawPrinter<'a> {
         let program = self.program;
         let uses = program.direct_uses.get(field).map_or(&[][..], Vec::as_slice);
         let order = program.machine.order;
-        if layout.trailing && !program.is_failed() && layout.flags.has(FieldFlags::STRING) {
+        // Old kernels write `char buf` and `u32 buf`, with no brackets.
+        let may_be_text =
+            layout.flags.has(FieldFlags::STRING) || !layout.flags.has(FieldFlags::ARRAY);
+        if layout.trailing && may_be_text && !program.is_failed() {
             // Only the format can tell a marker's text from a raw marker's bytes.
             let is_text =
                 uses.iter().any(|used| program.steps[used.step].conversion.spec.letter == b's');
@@ -101,6 +104,12 @@ pub fn print_field(
 ) -> Content {
     let has = |flag| layout.flags.has(flag);
     if layout.is_array() || !matches!(layout.size, 1 | 2 | 4 | 8) {
+        if let Some(start) = start_of_cut_array(layout, record) {
+            put_array(start, b", ", out);
+            Fault::Outside.print(out);
+            out.put_byte(b']');
+            return Content::AsDeclared;
+        }
         let is_printable = |byte: &u8| matches!(byte, b'\t'..=b'\r' | b' '..=b'~');
         let may_be_text = has(FieldFlags::STRING) || (layout.trailing && !has(FieldFlags::ARRAY));
         let is_text = |bytes: &[u8]| may_be_text && until_nul(bytes).iter().all(is_printable);
@@ -136,11 +145,23 @@ fn print_bytes(
         out.put(until_nul(bytes));
         return Content::AsDeclared;
     }
+    put_array(bytes, b"]", out);
+    Content::Binary
+}
+
+/// What a record has of a fixed array of numbers that it ends inside. This is no damage in
+/// `kernel_stack`, which declares eight callers and stores as many as there are.
+fn start_of_cut_array<'a>(layout: &Layout, record: &'a [u8]) -> Option<&'a [u8]> {
+    let is_plain = !layout.flags.has(FieldFlags::DYNAMIC) && !layout.flags.has(FieldFlags::STRING);
+    let start = record.get(layout.offset as usize..)?;
+    (is_plain && (1..layout.size as usize).contains(&start.len())).then_some(start)
+}
+
+fn put_array(bytes: &[u8], end: &[u8], out: &mut impl Sink) {
     out.put(b"ARRAY[");
     for (index, &byte) in bytes.iter().enumerate() {
         out.put_block(b", ", if index > 0 { 2 } else { 0 });
         put_hex_byte(byte, out);
     }
-    out.put_byte(b']');
-    Content::Binary
+    out.put(end);
 }
