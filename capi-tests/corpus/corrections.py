@@ -57,7 +57,7 @@ def explain(was: str, now: str, candidates: list[Correction]) -> list[Correction
     applied = []
     for number, correction in enumerate(candidates):
         mask = f"\0{number}\0"
-        masked_was, in_was = correction.was.subn(mask, was)
+        masked_was, in_was = correction.was.subn(lambda found: found.groupdict().get("same", "") + mask, was)
         masked_now, in_now = correction.now.subn(mask, now)
         if in_was and in_was == in_now:
             was, now = masked_was, masked_now
