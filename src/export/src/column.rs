@@ -1,0 +1,179 @@
+//! One value of an exported event: its name, its type and where it comes from.
+
+use tep_core::Kernel;
+use tep_file::{Array, Event, Field, FieldKind, Sample, Value};
+
+use crate::Descriptors;
+use crate::names::{Namer, bits};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Integer {
+    pub size: u8,
+    pub signed: bool,
+    pub is_address: bool,
+}
+
+impl Integer {
+    pub const I32: Self = Self { size: 4, signed: true, is_address: false };
+    pub const U64: Self = Self { size: 8, signed: false, is_address: false };
+    const ADDRESS: Self = Self { is_address: true, ..Self::U64 };
+}
+
+/// A length is that of every value, if they all have the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Type {
+    Number(Integer),
+    Text,
+    Bytes { len: Option<usize> },
+    Numbers { element: Integer, len: Option<usize> },
+    Texts,
+}
+
+impl Type {
+    pub fn of(field: &Field, is_symbol: bool) -> Self {
+        let is_address = is_symbol || field.type_name().contains('*');
+        let integer = |size, signed| Integer { size, signed, is_address };
+        let size = field.size().unwrap_or(8) as u8;
+        match field.kind() {
+            FieldKind::Unsigned => Self::Number(integer(size, false)),
+            FieldKind::Signed => Self::Number(integer(size, true)),
+            FieldKind::Text => Self::Text,
+            FieldKind::Array { element_size, signed, .. } => Self::Numbers {
+                element: integer(element_size, signed),
+                len: field.size().map(|size| size / usize::from(element_size)),
+            },
+            _ => Self::Bytes { len: field.size() },
+        }
+    }
+}
+
+/// A value of the column's [`Type`]. Numbers have their signs extended.
+pub(crate) enum Cell<'a> {
+    Null,
+    Number(u64),
+    Text(&'a [u8]),
+    Bytes(&'a [u8]),
+    Array(Array<'a>),
+    Addresses(&'a [u64]),
+    /// Strings, each followed by a NUL.
+    Texts(&'a [u8]),
+}
+
+/// The strings of [`Cell::Texts`].
+pub(crate) fn texts(joined: &[u8]) -> impl Iterator<Item = &[u8]> {
+    joined.split_inclusive(|&byte| byte == 0).map(|text| &text[..text.len() - 1])
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Part {
+    Number,
+    Name,
+    Unknown,
+}
+
+type Member = for<'a> fn(&'a Sample) -> Cell<'a>;
+
+#[derive(Clone, Debug)]
+pub(crate) enum Origin<'t> {
+    Pid,
+    Comm,
+    Common(&'t Field),
+    Field(&'t Field),
+    /// The meaning of the field in the column before.
+    Name(&'t Field, Namer<'t>),
+    Text,
+    /// The bytes of an event that has no format.
+    Raw,
+    /// By its place in [`Descriptors::ROLES`].
+    Descriptor(usize, Part),
+    Sample(Member),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Column<'t> {
+    pub name: String,
+    pub kind: Type,
+    pub origin: Origin<'t>,
+}
+
+/// An event with what is needed to read its columns.
+#[derive(Clone, Copy)]
+pub(crate) struct Row<'a> {
+    pub event: &'a Event<'a>,
+    pub descriptors: &'a Descriptors,
+    pub kernel: &'a Kernel,
+}
+
+/// What perf records beside a payload.
+pub(crate) const SAMPLE_MEMBERS: [(&str, Type, Member); 8] = {
+    fn number<'a>(value: Option<u64>) -> Cell<'a> {
+        value.map_or(Cell::Null, Cell::Number)
+    }
+    let (address, count) = (Type::Number(Integer::ADDRESS), Type::Number(Integer::U64));
+    let flag = Type::Number(Integer { size: 1, ..Integer::U64 });
+    let chain = Type::Numbers { element: Integer::ADDRESS, len: None };
+    [
+        ("ip", address, |sample| number(sample.ip)),
+        ("in_kernel", flag, |sample| Cell::Number(sample.in_kernel.into())),
+        ("pid", Type::Number(Integer::I32), |sample| number(sample.pid.map(|pid| pid as u64))),
+        ("address", address, |sample| number(sample.address)),
+        ("id", count, |sample| number(sample.id)),
+        ("period", count, |sample| number(sample.period)),
+        ("call_chain", chain, |sample| Cell::Addresses(&sample.call_chain)),
+        ("kernel_frames", count, |sample| Cell::Number(sample.kernel_frames as u64)),
+    ]
+};
+
+impl Origin<'_> {
+    /// Text that has to be put together goes in `scratch`.
+    #[inline(always)]
+    pub fn read<'a>(&self, row: Row<'a>, scratch: &'a mut Vec<u8>) -> Cell<'a> {
+        let event = row.event;
+        match self {
+            Self::Common(field) | Self::Field(field) => match event.value(field) {
+                Ok(Value::Unsigned(number)) => Cell::Number(number),
+                Ok(Value::Signed(number)) => Cell::Number(number as u64),
+                Ok(Value::Text(text)) => Cell::Text(text),
+                Ok(Value::Bytes(bytes)) => Cell::Bytes(bytes),
+                Ok(Value::Array(array)) => Cell::Array(array),
+                _ => Cell::Null,
+            },
+            Self::Pid => event.pid().map_or(Cell::Null, |pid| Cell::Number(pid as u64)),
+            Self::Comm => event.comm().map_or(Cell::Null, Cell::Text),
+            _ => self.derive(row, scratch),
+        }
+    }
+
+    fn derive<'a>(&self, row: Row<'a>, scratch: &'a mut Vec<u8>) -> Cell<'a> {
+        let Row { event, descriptors, kernel } = row;
+        scratch.clear();
+        let cell = match self {
+            Self::Name(field, namer) => match event.value(field) {
+                Ok(Value::Array(array)) => {
+                    for element in array.iter().filter_map(bits) {
+                        namer.write(event, element, kernel, scratch);
+                        scratch.push(0);
+                    }
+                    Some(Cell::Texts(scratch))
+                }
+                value => value.ok().and_then(bits).and_then(|value| {
+                    namer.write(event, value, kernel, scratch);
+                    (!scratch.is_empty()).then_some(Cell::Text(scratch))
+                }),
+            },
+            Self::Text => {
+                event.write_text(scratch);
+                Some(Cell::Text(scratch))
+            }
+            Self::Raw => (!event.bytes().is_empty()).then(|| Cell::Bytes(event.bytes())),
+            Self::Descriptor(role, part) => descriptors.all()[*role].and_then(|found| match part {
+                Part::Number => Some(Cell::Number(found.fd() as u64)),
+                Part::Name => found.name().ok().map(Cell::Text),
+                Part::Unknown => found.name().err().map(|why| Cell::Text(why.code().as_bytes())),
+            }),
+            Self::Sample(member) => event.sample().map(member),
+            Self::Common(_) | Self::Field(_) | Self::Pid | Self::Comm => None,
+        };
+        cell.unwrap_or(Cell::Null)
+    }
+}

@@ -1,0 +1,158 @@
+//! The text that describes a CTF trace.
+
+use std::fmt::Write;
+
+use tep_file::{EventType, Info};
+
+use super::payload::Layout;
+use super::streams::epoch_offset;
+use crate::plan::PerKind;
+
+/// The classes of gaps, with a count and without.
+pub(super) const COUNTED_GAP: u32 = 0;
+pub(super) const UNCOUNTED_GAP: u32 = 1;
+const FIRST_EVENT: u32 = 2;
+
+/// The classes of event, numbered as they occur: each kind with each set of absent columns.
+#[derive(Default)]
+pub(super) struct Classes {
+    all: Vec<(usize, Vec<u32>)>,
+    by_kind: Vec<Variants>,
+}
+
+#[derive(Default)]
+struct Variants {
+    whole: Option<u32>,
+    others: foldhash::HashMap<Vec<u32>, u32>,
+}
+
+impl Classes {
+    #[inline]
+    pub fn id(&mut self, kind: usize, absent: &[u32]) -> u32 {
+        let known = self.by_kind.get(kind).and_then(|Variants { whole, others }| {
+            if absent.is_empty() { *whole } else { others.get(absent).copied() }
+        });
+        known.unwrap_or_else(|| self.add(kind, absent))
+    }
+
+    #[cold]
+    fn add(&mut self, kind: usize, absent: &[u32]) -> u32 {
+        let id = FIRST_EVENT + self.all.len() as u32;
+        self.all.push((kind, absent.to_vec()));
+        self.by_kind.resize_with(self.by_kind.len().max(kind + 1), Default::default);
+        match absent {
+            [] => self.by_kind[kind].whole = Some(id),
+            _ => drop(self.by_kind[kind].others.insert(absent.to_vec(), id)),
+        }
+        id
+    }
+}
+
+const STRUCTURE: &str = "
+typealias integer { size = 64; align = 8; signed = false; map = clock.trace_clock.value; } := time_t;
+
+stream {
+	id = 0;
+	event.header := struct {
+		u32_t id;
+		time_t timestamp;
+	};
+	packet.context := struct {
+		time_t timestamp_begin;
+		time_t timestamp_end;
+		u64_t content_size;
+		u64_t packet_size;
+		u64_t events_discarded;
+		u32_t cpu_id;
+		u32_t buffer;
+	};
+};
+";
+
+pub(super) fn text(
+    info: &Info,
+    host: Option<&str>,
+    fault: Option<tep_file::Error>,
+    classes: &Classes,
+    layouts: &PerKind<Layout>,
+) -> String {
+    let mut out = String::from("/* CTF 1.8 */\n\n");
+    for (letter, signed, base) in [('u', false, 10), ('s', true, 10), ('x', false, 16)] {
+        for bits in [8, 16, 32, 64] {
+            let integer = format!("size = {bits}; align = 8; signed = {signed}; base = {base};");
+            let _ = writeln!(out, "typealias integer {{ {integer} }} := {letter}{bits}_t;");
+        }
+    }
+    out +=
+        "\ntrace {\n\tmajor = 1;\n\tminor = 8;\n\tbyte_order = le;\n\tpacket.header := struct {\n";
+    out += "\t\tx32_t magic;\n\t\tu32_t stream_id;\n\t\tu64_t stream_instance_id;\n\t};\n};\n";
+    environment(info, host, fault, &mut out);
+    clock(info, &mut out);
+    out += STRUCTURE;
+    event("tep:lost", COUNTED_GAP, &mut out, |out| {
+        *out += "\t\tu64_t _since;\n\t\tu64_t _count;\n"
+    });
+    event("tep:lost", UNCOUNTED_GAP, &mut out, |out| *out += "\t\tu64_t _since;\n");
+    for ((kind, absent), id) in classes.all.iter().zip(FIRST_EVENT..) {
+        let layout = layouts.made(*kind).expect("an event of this kind has been encoded");
+        event(&event_name(layout.kind), id, &mut out, |out| layout.declare(absent, out));
+    }
+    out
+}
+
+fn environment(info: &Info, host: Option<&str>, fault: Option<tep_file::Error>, out: &mut String) {
+    let fault = fault.map(|fault| fault.to_string());
+    // Trace Compass chooses the names that its kernel analysis looks for by `tracer_name`.
+    let facts = [
+        ("domain", Some("kernel")),
+        ("tracer_name", Some("perf")),
+        ("converter", Some(concat!("tep ", env!("CARGO_PKG_VERSION")))),
+        ("sysname", Some("Linux")),
+        ("hostname", host),
+        ("host", host),
+        ("release", info.release.as_deref()),
+        ("machine", info.arch.as_deref()),
+        ("clock_name", info.clock.as_deref()),
+        ("clock_unit", Some(if info.nanoseconds { "ns" } else { "ticks" })),
+        ("error", fault.as_deref()),
+    ];
+    *out += "\nenv {\n";
+    for (key, value) in facts {
+        let _ = value.map(|value| writeln!(out, "\t{key} = {};", quoted(value)));
+    }
+    for (index, buffer) in info.buffers.iter().enumerate() {
+        let _ = writeln!(out, "\tbuffer_{index} = {};", quoted(&buffer.name));
+    }
+    *out += "};\n";
+}
+
+/// babeltrace2 merges traces whose clocks are all absolute, as LTTng's are.
+fn clock(info: &Info, out: &mut String) {
+    const GIGA: u64 = 1_000_000_000;
+    let (seconds, rest) = (epoch_offset(info) / GIGA, epoch_offset(info) % GIGA);
+    let _ = write!(out, "\nclock {{\n\tname = trace_clock;\n\tfreq = {GIGA};\n");
+    let _ = write!(out, "\toffset_s = {seconds};\n\toffset = {rest};\n\tabsolute = TRUE;\n}};\n");
+}
+
+fn event(name: &str, id: u32, out: &mut String, declare_fields: impl FnOnce(&mut String)) {
+    let name = quoted(name);
+    let _ = write!(out, "\nevent {{\n\tname = {name};\n\tid = {id};\n\tstream_id = 0;\n");
+    *out += "\tfields := struct {\n";
+    declare_fields(out);
+    *out += "\t};\n};\n";
+}
+
+/// Trace Compass knows two events by other names.
+fn event_name(kind: &EventType) -> String {
+    match (kind.system(), kind.name()) {
+        ("sched", "sched_migrate_task") => "sched_migrate_task".into(),
+        ("power", "cpu_frequency") => "power_cpu_frequency".into(),
+        _ => kind.to_string(),
+    }
+}
+
+/// The readers disagree on escapes beyond these two.
+fn quoted(text: &str) -> String {
+    let text = text.replace(char::is_control, "?").replace('\\', "\\\\").replace('"', "\\\"");
+    format!("\"{text}\"")
+}

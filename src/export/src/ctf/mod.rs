@@ -1,0 +1,83 @@
+//! The Common Trace Format, version 1.8; `docs/ctf.md` is the contract.
+
+mod metadata;
+mod payload;
+mod streams;
+
+use std::path::Path;
+
+use tep_file::{Record, internals};
+
+use self::metadata::Classes;
+use self::payload::Layout;
+use self::streams::{Place, Streams};
+use crate::Error;
+use crate::column::Row;
+use crate::pipeline::{self, Batch, Source};
+use crate::plan::Plans;
+
+/// A batch's payloads, before they are dealt to their streams.
+#[derive(Default)]
+struct Encoded {
+    items: Vec<Item>,
+    payloads: Vec<u8>,
+    /// For each event in turn, the columns that it has no value for.
+    absent: Vec<u32>,
+    scratch: Vec<u8>,
+}
+
+enum Item {
+    Event { place: Place, time: u64, kind: usize, payload_end: usize, absent_end: usize },
+    Lost(tep_file::Lost),
+}
+
+pub(crate) fn write<'t>(
+    plans: &Plans<'t>,
+    source: &mut Source<'t>,
+    host: Option<&str>,
+    folder: &Path,
+) -> Result<(), Error> {
+    let layouts = plans.per_kind();
+    let encode = |batch: &Batch<'t>, Encoded { items, payloads, absent, scratch }: &mut Encoded| {
+        let kernel = internals::kernel(plans.trace);
+        items.clear();
+        payloads.clear();
+        absent.clear();
+        for (record, descriptors) in batch.iter() {
+            match record {
+                Record::Event(event) => {
+                    let layout = layouts.get(event, |kind| Layout::new(plans, kind));
+                    layout.put(Row { event, descriptors, kernel }, scratch, payloads, absent);
+                    items.push(Item::Event {
+                        place: (event.buffer(), event.cpu()),
+                        time: event.time(),
+                        kind: internals::type_index(event),
+                        payload_end: payloads.len(),
+                        absent_end: absent.len(),
+                    });
+                }
+                Record::Lost(lost) => items.push(Item::Lost(*lost)),
+                _ => {}
+            }
+        }
+    };
+    let info = plans.trace.info();
+    let (mut streams, mut classes) = (Streams::new(folder, info), Classes::default());
+    pipeline::run(source, encode, |encoded| {
+        let (mut payload_start, mut absent_start) = (0, 0);
+        for item in &encoded.items {
+            match *item {
+                Item::Event { place, time, kind, payload_end, absent_end } => {
+                    let id = classes.id(kind, &encoded.absent[absent_start..absent_end]);
+                    streams.add(place, time, id, &encoded.payloads[payload_start..payload_end])?;
+                    (payload_start, absent_start) = (payload_end, absent_end);
+                }
+                Item::Lost(lost) => streams.add_gap(&lost)?,
+            }
+        }
+        Ok(())
+    })?;
+    streams.finish()?;
+    let text = metadata::text(info, host, source.fault(), &classes, &layouts);
+    Ok(std::fs::write(folder.join("metadata"), text)?)
+}

@@ -1,0 +1,141 @@
+//! One column of a row group, in memory.
+
+use bytes::Bytes;
+use parquet::column::writer::ColumnWriter;
+use parquet::data_type::ByteArray;
+use parquet::errors::Result;
+
+use crate::column::{Cell, texts};
+use crate::json::hex_digits;
+use crate::names::bits;
+
+/// Parquet's definition levels. A value, or an empty list, is at `PRESENT`.
+const NULL: i16 = 0;
+const PRESENT: i16 = 1;
+const NULL_ELEMENT: i16 = 2;
+const ELEMENT: i16 = 3;
+
+const REPLACEMENT: &[u8] = "\u{fffd}".as_bytes();
+
+#[derive(Default)]
+pub(super) struct Values {
+    definitions: Vec<i16>,
+    /// The places in `definitions` at which a list starts, and those just after it.
+    lists: Vec<(u32, u32)>,
+    numbers: Vec<i64>,
+    /// Strings or binary values, back to back. One that repeats the last is only counted.
+    bytes: Vec<u8>,
+    runs: Vec<Run>,
+}
+
+struct Run {
+    start: usize,
+    count: usize,
+}
+
+impl Values {
+    /// The memory that it takes.
+    pub fn size(&self) -> usize {
+        let Self { definitions, lists, numbers, bytes, runs } = self;
+        2 * definitions.capacity()
+            + 8 * (lists.capacity() + numbers.capacity())
+            + bytes.capacity()
+            + size_of::<Run>() * runs.capacity()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.definitions.is_empty()
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, cell: Cell) {
+        match cell {
+            Cell::Null => return self.definitions.push(NULL),
+            Cell::Number(number) => self.numbers.push(number as i64),
+            Cell::Text(text) => self.push_text(text),
+            Cell::Bytes(bytes) => self.push_bytes(bytes),
+            list => return self.push_list(list),
+        }
+        self.definitions.push(PRESENT);
+    }
+
+    fn push_list(&mut self, list: Cell) {
+        let (start, numbers) = (self.definitions.len(), self.numbers.len());
+        match list {
+            Cell::Array(array) => {
+                self.numbers.extend(array.iter().filter_map(bits).map(|n| n as i64))
+            }
+            Cell::Addresses(addresses) => self.numbers.extend(addresses.iter().map(|n| *n as i64)),
+            Cell::Texts(joined) => texts(joined).for_each(|text| {
+                self.definitions.push(if text.is_empty() { NULL_ELEMENT } else { ELEMENT });
+                if !text.is_empty() {
+                    self.push_text(text);
+                }
+            }),
+            _ => {}
+        }
+        self.definitions.extend(std::iter::repeat_n(ELEMENT, self.numbers.len() - numbers));
+        if self.definitions.len() == start {
+            self.definitions.push(PRESENT);
+        }
+        self.lists.push((start as u32, self.definitions.len() as u32));
+    }
+
+    #[inline]
+    fn push_text(&mut self, text: &[u8]) {
+        if text.is_ascii() { self.push_bytes(text) } else { self.push_bytes(&as_utf8(text)) }
+    }
+
+    #[inline]
+    fn push_bytes(&mut self, bytes: &[u8]) {
+        match self.runs.last_mut() {
+            Some(run) if self.bytes[run.start..] == *bytes => run.count += 1,
+            _ => {
+                self.runs.push(Run { start: self.bytes.len(), count: 1 });
+                self.bytes.extend_from_slice(bytes);
+            }
+        }
+    }
+
+    pub fn write(self, is_list: bool, writer: &mut ColumnWriter) -> Result<()> {
+        let mut repetitions = vec![0; if is_list { self.definitions.len() } else { 0 }];
+        for (start, end) in self.lists {
+            repetitions[start as usize + 1..end as usize].fill(1);
+        }
+        let (definitions, repetitions) =
+            (Some(&self.definitions[..]), is_list.then_some(&repetitions[..]));
+        match writer {
+            ColumnWriter::Int64ColumnWriter(writer) => {
+                writer.write_batch(&self.numbers, definitions, repetitions)?;
+            }
+            ColumnWriter::ByteArrayColumnWriter(writer) => {
+                let (mut rest, mut values) = (Bytes::from(self.bytes), Vec::new());
+                let ends = self.runs.iter().skip(1).map(|run| run.start).chain([rest.len()]);
+                for (run, end) in self.runs.iter().zip(ends) {
+                    let value = ByteArray::from(rest.split_to(end - run.start));
+                    values.extend(std::iter::repeat_n(value, run.count));
+                }
+                writer.write_batch(&values, definitions, repetitions)?;
+            }
+            _ => unreachable!("the schema has only these two types"),
+        }
+        Ok(())
+    }
+}
+
+/// Readers refuse a string that is not UTF-8. Each offending byte becomes U+FFFD and two hex
+/// digits, and so does each byte of a real U+FFFD, which lets the original be recovered.
+fn as_utf8(text: &[u8]) -> Vec<u8> {
+    let mut out = Vec::new();
+    let escape = |bytes: &[u8], out: &mut Vec<u8>| {
+        bytes.iter().for_each(|&byte| out.extend(REPLACEMENT.iter().chain(&hex_digits(byte))));
+    };
+    for chunk in text.utf8_chunks() {
+        for (index, piece) in chunk.valid().split('\u{fffd}').enumerate() {
+            escape(if index == 0 { &[] } else { REPLACEMENT }, &mut out);
+            out.extend_from_slice(piece.as_bytes());
+        }
+        escape(chunk.invalid(), &mut out);
+    }
+    out
+}
