@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod describe;
+mod export;
 mod failure;
 mod generate;
 mod info;
@@ -23,6 +24,7 @@ Examples:
   tep report trace.dat                 Print every record
   tep info perf.data                   What was recorded, where and when
   tep describe trace.dat sched_switch  What an event's fields mean
+  tep export json trace.dat            One JSON object for each record
 
 Exit status:
   0  Success
@@ -42,6 +44,7 @@ enum Command {
     Report(Box<report::Report>),
     Info(info::Info),
     Describe(describe::Describe),
+    Export(Box<export::Export>),
     Completions(generate::Completions),
     #[command(hide = true)]
     Man(generate::Man),
@@ -56,6 +59,7 @@ fn main() -> ExitCode {
         }
         Command::Info(arguments) => arguments.run(),
         Command::Describe(arguments) => arguments.run(),
+        Command::Export(arguments) => arguments.run(),
         Command::Completions(arguments) => arguments.run(),
         Command::Man(arguments) => arguments.run(),
     };
