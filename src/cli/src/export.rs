@@ -103,6 +103,14 @@ pub struct FilesArgs {
 }
 
 impl FilesArgs {
+    /// One machine's snapshot would give wrong names on another.
+    pub fn check_for(&self, trace_count: usize) -> Result<(), Failure> {
+        if self.fd_snapshot.is_some() && trace_count > 1 {
+            return Err(Failure::Usage("--fd-snapshot goes with one trace, not several".into()));
+        }
+        Ok(())
+    }
+
     /// The tracker for `trace`, which was read from `path`, if one was asked for.
     pub fn tracker<'t>(&self, path: &Path, trace: &'t Trace) -> Result<Option<Files<'t>>, Failure> {
         if !self.name_files {

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use clap::{ArgAction, ArgMatches, Args};
 use tep_file::Trace;
-use tep_report::report::{self, EventPattern, Input, Options, PluginOption, Sieve};
+use tep_report::report::{self, EventPattern, Input, Notes, Options, PluginOption, Sieve};
 
+use crate::export::FilesArgs;
 use crate::failure::{Failure, warn};
 use crate::progress::Progress;
 use crate::selection::SelectionArgs;
@@ -19,6 +20,7 @@ Examples:
   tep report -F 'kmalloc: bytes_req > 1000'   Only large allocations
   tep report -v -F function                   All but the function tracer's records
   tep report -O tailprint                     Name each function of a graph at its end
+  tep report --files -e 'syscalls:*'          With the file behind each descriptor
   perf record -e 'sched:*' -o - ls | tep report -";
 
 /// Print every record as text, as `trace-cmd report` does
@@ -87,6 +89,9 @@ pub struct Report {
     /// Drop what happened in soft interrupts
     #[arg(short = 'S', long)]
     no_softirqs: bool,
+
+    #[command(flatten)]
+    descriptors: FilesArgs,
 }
 
 /// A `-F`, with what its place among the arguments says.
@@ -104,6 +109,7 @@ impl Report {
         if paths.is_empty() {
             paths.push(Path::new(input::DEFAULT));
         }
+        self.descriptors.check_for(paths.len())?;
         let traces = paths.iter().map(|path| input::open(path)).collect::<Result<Vec<_>, _>>()?;
         let filters = self.placed_filters(matches);
         let mut inputs = Vec::new();
@@ -167,7 +173,13 @@ impl Report {
             warn(format!("{path}: --cpu shows only the top buffer; name others with --buffer"));
         }
         let name = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned();
-        Input::new(name, trace, selection, sieve).map_err(|error| input::blame(path, trace, error))
+        let input = Input::new(name, trace, selection, sieve);
+        let input = input.map_err(|error| input::blame(path, trace, error))?;
+        let notes = self
+            .descriptors
+            .tracker(path, trace)?
+            .map(|mut files| Notes(Box::new(move |event, out| files.of(event).write_text(out))));
+        Ok(Input { notes, ..input })
     }
 
     fn options(&self) -> Options {

@@ -29,6 +29,8 @@ pub(super) enum Body {
     Independent,
     /// This part of the batch's text.
     Printed(Range<usize>),
+    /// The same as `Independent`, followed by this part of the batch's text.
+    Noted(Range<usize>),
     /// A call in the function graph that made no calls.
     Leaf(Return),
 }
@@ -79,6 +81,10 @@ impl<'t> LinePrinter<'t> {
                 graph.print(event.bytes(), Some(*ending), source, out);
             }
             _ => plan.print(event, source, out),
+        }
+        if let Body::Noted(range) = &line.body {
+            out.truncate(out.trim_ascii_end().len());
+            out.put(&printed[range.clone()]);
         }
         if out.last() != Some(&b'\n') {
             out.push(b'\n');

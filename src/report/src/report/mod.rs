@@ -16,7 +16,7 @@ mod workers;
 
 use std::io::{self, Write};
 
-use tep_file::{Error, Records, Selection, Trace};
+use tep_file::{Error, Event, Records, Selection, Trace};
 
 pub use options::{EventPattern, Options, PluginOption};
 use sequence::Sequence;
@@ -34,6 +34,19 @@ pub struct Input<'t> {
     pub records: Records<'t>,
     /// Which of those are printed.
     pub sieve: Sieve,
+    /// What to add to the end of each line.
+    pub notes: Option<Notes<'t>>,
+}
+
+/// Is given each printed event in order, and appends what it has to say about it.
+pub struct Notes<'t>(pub Box<Annotate<'t>>);
+
+type Annotate<'t> = dyn FnMut(&Event<'t>, &mut Vec<u8>) + Send + 't;
+
+impl std::fmt::Debug for Notes<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("Notes")
+    }
 }
 
 impl<'t> Input<'t> {
@@ -44,7 +57,7 @@ impl<'t> Input<'t> {
         selection: Selection<'t>,
         sieve: Sieve,
     ) -> Result<Self, Error> {
-        Ok(Self { name, trace, records: selection.records()?, sieve })
+        Ok(Self { name, trace, records: selection.records()?, sieve, notes: None })
     }
 }
 

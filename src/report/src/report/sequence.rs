@@ -9,7 +9,7 @@ use super::columns::{put_gap, shown_time};
 use super::line::{Body, Line};
 use super::plan::Style;
 use super::source::Source;
-use super::{Input, Outcome, Sieve};
+use super::{Input, Notes, Outcome, Sieve};
 
 /// A batch is small enough for its records and its text to stay in a core's cache.
 const BATCH_STEPS: usize = 2048;
@@ -42,6 +42,7 @@ struct Reader<'s, 't> {
     source: &'s Source<'t>,
     records: Records<'t>,
     sieve: Option<Sieve>,
+    notes: Option<Notes<'t>>,
     /// The record that it gives next.
     head: Option<Record<'t>>,
     /// The gap just read, whose fate is that of the event after it.
@@ -51,9 +52,10 @@ struct Reader<'s, 't> {
 
 impl<'s, 't> Sequence<'s, 't> {
     pub fn new(sources: &'s [Source<'t>], inputs: Vec<Input<'t>>) -> Self {
-        let reader = |(source, Input { records, sieve, .. })| {
+        let reader = |(source, Input { records, sieve, notes, .. })| {
             let (sieve, outcome) = (Some(sieve).filter(|it| !it.passes_all()), Outcome::default());
-            let mut reader = Reader { source, records, sieve, head: None, gap: None, outcome };
+            let mut reader =
+                Reader { source, records, sieve, notes, head: None, gap: None, outcome };
             reader.head = reader.read();
             reader
         };
@@ -181,6 +183,15 @@ impl<'s, 't> Reader<'s, 't> {
                 ending.is_some()
             });
             body = ending.map_or(body, Body::Leaf);
+        }
+        if let Some(Notes(annotate)) = &mut self.notes {
+            let start = batch.text.len();
+            annotate(&event, &mut batch.text);
+            match &mut body {
+                Body::Printed(printed) => printed.end = batch.text.len(),
+                _ if batch.text.len() > start => body = Body::Noted(start..batch.text.len()),
+                _ => {}
+            }
         }
         batch.steps.push(Step::Line(Line { event, source, plan, task, pid, follows_gap, body }));
     }
