@@ -111,7 +111,7 @@ impl Report {
         }
         self.descriptors.check_for(paths.len())?;
         let traces = paths.iter().map(|path| input::open(path)).collect::<Result<Vec<_>, _>>()?;
-        let filters = self.placed_filters(matches);
+        let (filters, options) = (self.placed_filters(matches), self.options());
         let mut inputs = Vec::new();
         for (index, (path, trace)) in paths.iter().zip(&traces).enumerate() {
             let own = filters.iter().filter(|it| it.file.is_none_or(|file| file == index));
@@ -122,7 +122,7 @@ impl Report {
 
         let progress = Progress::beside_stdout();
         let outcomes =
-            report::report(inputs, &self.options(), &mut output::stdout()?, &|at| progress.set(at));
+            report::report(inputs, &options, &mut output::stdout()?, &|at| progress.set(at));
         drop(progress);
         let mut faults = Vec::new();
         for (path, outcome) in paths.iter().zip(outcomes.map_err(Failure::writing)?) {

@@ -73,9 +73,9 @@ pub struct Outcome {
 
 /// Prints the records of `inputs` in time order, and returns an outcome for each. `progress` is
 /// told how many bytes have been read, and how many there are.
-pub fn report(
-    inputs: Vec<Input<'_>>,
-    options: &Options,
+pub fn report<'t>(
+    inputs: Vec<Input<'t>>,
+    options: &'t Options,
     out: &mut (dyn Write + Send),
     progress: &(dyn Fn((u64, u64)) + Sync),
 ) -> io::Result<Vec<Outcome>> {
