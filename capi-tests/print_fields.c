@@ -78,7 +78,8 @@ TEST(raw_symbols_show_their_address)
 	CHECK_WRITES(tep_print_event(tep, &out, record, "%s", TEP_PRINT_INFO_RAW), " ip=alpha (0xffffffff81000100) up=beta+0x1 (0xffffffff81000201)");
 	CHECK_WRITES(tep_record_print_fields(&out, record, event), " ip=alpha up=beta+0x1");
 	event->flags |= TEP_EVENT_FL_PRINTRAW;
-	CHECK_STR(info(record), " ip=alpha (0xffffffff81000100) up=beta+0x1 (0xffffffff81000201)");
+	put_number(record, 16, 8, 0x10);
+	CHECK_STR(info(record), " ip=alpha (0xffffffff81000100) up= (0x10)");
 }
 
 TEST(all_fields_or_a_selection)
