@@ -3,7 +3,7 @@
 use std::ffi::{c_char, c_int};
 use std::ptr::{from_ref, null_mut};
 
-use tep_core::comms::Comm;
+use tep_core::comms::{Comm, UNKNOWN as UNKNOWN_NAME};
 
 use crate::ffi::{c_bytes, guard, set_errno};
 use crate::handle::tep_handle;
@@ -12,8 +12,6 @@ use crate::log;
 /// A task that `tep_data_pid_from_comm` found. Its members are private.
 #[repr(transparent)]
 pub struct tep_cmdline(Comm);
-
-const UNKNOWN_NAME: &std::ffi::CStr = c"<...>";
 
 /// Gives the task `pid` the name `comm`, unless it has one. The name is copied.
 ///

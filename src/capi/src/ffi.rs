@@ -61,8 +61,15 @@ pub(crate) unsafe fn c_slice<'a>(data: *const c_void, len: impl TryInto<isize>) 
         Ok(len @ 0..) if !data.is_null() => unsafe {
             std::slice::from_raw_parts(data.cast(), len as usize)
         },
-        _ => &[],
+        _ => no_bytes(),
     }
+}
+
+/// A call keeps the usual case a plain branch, where the compiler would compute both.
+#[cold]
+#[inline(never)]
+fn no_bytes() -> &'static [u8] {
+    std::hint::black_box(&[])
 }
 
 /// The data of a record; `None` for NULL. No reference to the struct is made, because callers

@@ -9,7 +9,7 @@ use tep_core::{ByteOrder, Kernel, Machine};
 use crate::event::{EventTable, PendingHandlers};
 use crate::ffi::guard;
 use crate::plugin::PluginPaths;
-use crate::print::{PrintFunctions, Programs};
+use crate::print::{LineFormats, PrintFunctions, Programs};
 use crate::symbols::Resolver;
 
 /// Everything that is known about one trace. Its members are private.
@@ -26,6 +26,7 @@ pub struct tep_handle {
     pub(crate) print_functions: PrintFunctions,
     pub(crate) resolver: Option<Resolver>,
     pub(crate) programs: Programs,
+    pub(crate) line_formats: LineFormats,
     pub(crate) plugin_paths: PluginPaths,
 }
 
@@ -115,6 +116,7 @@ pub extern "C" fn tep_alloc() -> *mut tep_handle {
             print_functions: PrintFunctions::default(),
             resolver: None,
             programs: Programs::default(),
+            line_formats: LineFormats::default(),
             plugin_paths: PluginPaths::default(),
         })))
     })

@@ -4,7 +4,13 @@ use std::ffi::{CStr, CString};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::shared_map::{OnDuplicate, SharedMap};
+use crate::sink::ShortText;
 use crate::text::{self, LineError};
+
+const IDLE: &CStr = c"<idle>";
+
+/// What stands for a name that is not known.
+pub const UNKNOWN: &CStr = c"<...>";
 
 /// A task's name.
 #[derive(Debug)]
@@ -13,6 +19,7 @@ pub struct Comm {
     pub pid: i32,
     /// Its name.
     pub name: CString,
+    short_name: Option<ShortText>,
     position: usize,
 }
 
@@ -27,16 +34,34 @@ impl Comms {
     /// The name to print for a task: `<idle>` for pid 0, and `<...>` if none is known.
     #[inline]
     pub fn name(&self, pid: i32) -> &CStr {
-        if pid == 0 { c"<idle>" } else { self.get(pid).unwrap_or(c"<...>") }
+        if pid == 0 { IDLE } else { self.get(pid).unwrap_or(UNKNOWN) }
+    }
+
+    /// The same name, if it is short, as the kernel's are.
+    #[inline(always)]
+    pub fn short_name(&self, pid: i32) -> Option<&ShortText> {
+        static SPECIAL: [Option<ShortText>; 2] =
+            [ShortText::new(IDLE.to_bytes()), ShortText::new(UNKNOWN.to_bytes())];
+        if pid == 0 {
+            &SPECIAL[0]
+        } else {
+            self.comm(pid).map_or(&SPECIAL[1], |comm| &comm.short_name)
+        }
+        .as_ref()
     }
 
     /// The name that was registered for a task.
     #[inline]
     pub fn get(&self, pid: i32) -> Option<&CStr> {
+        self.comm(pid).map(|comm| comm.name.as_c_str())
+    }
+
+    #[inline(always)]
+    fn comm(&self, pid: i32) -> Option<&Comm> {
         if !self.consulted.load(Ordering::Relaxed) {
             self.consulted.store(true, Ordering::Relaxed);
         }
-        self.by_pid.get(pid as u32).map(|comm| comm.name.as_c_str())
+        self.by_pid.get(pid as u32)
     }
 
     /// Adds a name, unless the task has one. Returns whether the name was accepted.
@@ -60,7 +85,13 @@ impl Comms {
 
     fn insert(&self, pid: i32, name: &[u8], on_duplicate: OnDuplicate) -> bool {
         let name = CString::new(text::until_nul(name)).unwrap_or_default();
-        self.by_pid.insert(pid as u32, on_duplicate, |position| Comm { pid, name, position })
+        let short_name = ShortText::new(name.to_bytes());
+        self.by_pid.insert(pid as u32, on_duplicate, |position| Comm {
+            pid,
+            name,
+            short_name,
+            position,
+        })
     }
 
     /// The newest task called `name` that was added before `after`.

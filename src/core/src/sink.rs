@@ -1,7 +1,53 @@
 //! Where printed text goes.
 
+/// The most bytes that one burst may hold.
+pub const BURST_SIZE: usize = u8::MAX as usize;
+
+/// The size of the largest block that may be passed to [`Sink::put_block`].
+pub const BLOCK_SIZE: usize = 32;
+
+/// A text that fits one block, and so can be printed with one copy of fixed size.
+#[derive(Clone, Copy, Debug)]
+pub struct ShortText {
+    block: [u8; BLOCK_SIZE],
+    len: u8,
+}
+
+impl ShortText {
+    /// `None` if the text is longer than [`BLOCK_SIZE`].
+    pub const fn new(text: &[u8]) -> Option<Self> {
+        let (mut block, mut at) = ([0; BLOCK_SIZE], 0);
+        while at < text.len() && at < BLOCK_SIZE {
+            block[at] = text[at];
+            at += 1;
+        }
+        if at == text.len() { Some(Self { block, len: at as u8 }) } else { None }
+    }
+
+    /// The text.
+    #[inline(always)]
+    pub fn bytes(&self) -> &[u8] {
+        &self.block[..usize::from(self.len).min(BLOCK_SIZE)]
+    }
+
+    /// Prints it, but no more than `limit` bytes.
+    #[inline(always)]
+    pub fn print(&self, limit: usize, out: &mut impl Sink) {
+        out.put_block(&self.block, limit.min(self.len.into()));
+    }
+}
+
 /// A growing buffer of text. The text is bytes, since traced strings need not be UTF-8.
 pub trait Sink {
+    /// Room for a few short writes; see [`Self::burst`].
+    type Burst<'a>: Sink
+    where
+        Self: 'a;
+
+    /// Makes room for [`BURST_SIZE`] bytes, which can then be written with no further checks. They
+    /// join the text when the result is dropped. `None` if there is no memory for them.
+    fn burst(&mut self) -> Option<Self::Burst<'_>>;
+
     /// Appends `bytes`.
     fn put(&mut self, bytes: &[u8]);
 
@@ -22,7 +68,7 @@ pub trait Sink {
     }
 
     /// Appends `count` copies of `byte`.
-    #[inline]
+    #[inline(always)]
     fn fill(&mut self, byte: u8, mut count: usize) {
         while count > 16 {
             self.put_block(&[byte; 16], 16);
@@ -33,6 +79,13 @@ pub trait Sink {
 }
 
 impl Sink for Vec<u8> {
+    type Burst<'a> = &'a mut Self;
+
+    #[inline(always)]
+    fn burst(&mut self) -> Option<&mut Self> {
+        Some(self)
+    }
+
     #[inline]
     fn put(&mut self, bytes: &[u8]) {
         self.extend_from_slice(bytes);
@@ -53,5 +106,37 @@ impl Sink for Vec<u8> {
     #[inline]
     fn truncate(&mut self, len: usize) {
         Vec::truncate(self, len);
+    }
+}
+
+impl<S: Sink> Sink for &mut S {
+    type Burst<'a>
+        = S::Burst<'a>
+    where
+        Self: 'a;
+
+    #[inline(always)]
+    fn burst(&mut self) -> Option<S::Burst<'_>> {
+        (**self).burst()
+    }
+
+    #[inline(always)]
+    fn put(&mut self, bytes: &[u8]) {
+        (**self).put(bytes);
+    }
+
+    #[inline(always)]
+    fn put_block<const N: usize>(&mut self, block: &[u8; N], len: usize) {
+        (**self).put_block(block, len);
+    }
+
+    #[inline(always)]
+    fn text(&mut self) -> &mut [u8] {
+        (**self).text()
+    }
+
+    #[inline(always)]
+    fn truncate(&mut self, len: usize) {
+        (**self).truncate(len);
     }
 }

@@ -194,8 +194,8 @@ impl Builder<'_> {
 
     /// The C struct of a field and its name; NULL and a copy of the name if there is no such field.
     fn find_field(&mut self, name: Span) -> (*mut tep_format_field, *mut c_char) {
-        let (name, fields) = (self.syntax.text(name), &self.event.format.fields);
-        match self.event.index.find(fields, 0..fields.len(), name).map(|at| self.event.field(at)) {
+        let name = self.syntax.text(name);
+        match self.event.format.field_index(name).map(|at| self.event.field(at)) {
             // SAFETY: the field is the event's.
             Some(field) => (field, unsafe { (*field).name }),
             None => (null_mut(), self.arena.string(name)),

@@ -5,7 +5,8 @@ use std::ptr::null_mut;
 use std::sync::PoisonError;
 use std::sync::atomic::Ordering;
 
-use tep_core::format::{CommonFields, Layout};
+use tep_core::ByteOrder;
+use tep_core::format::CommonFields;
 
 use super::format_of;
 use crate::ffi::{c_bytes, guard, malloc_list, record_data};
@@ -170,12 +171,12 @@ pub unsafe extern "C" fn tep_list_events_copy(
 unsafe fn common_value(
     tep: *mut tep_handle,
     record: *mut tep_record,
-    field: impl FnOnce(&CommonFields) -> &Layout,
+    read: impl FnOnce(&CommonFields, &[u8], ByteOrder) -> Option<c_int>,
 ) -> c_int {
     guard(-1, || {
         // SAFETY: the caller's promise.
         let (handle, data) = unsafe { (tep_handle::get(tep)?, record_data(record)?) };
-        Some(field(&handle.events.common).unsigned(data, handle.order())? as c_int)
+        read(&handle.events.common, data, handle.order())
     })
 }
 
@@ -188,7 +189,7 @@ unsafe fn common_value(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tep_data_type(tep: *mut tep_handle, rec: *mut tep_record) -> c_int {
     // SAFETY: the caller's promise.
-    unsafe { common_value(tep, rec, |common| &common.event_id) }
+    unsafe { common_value(tep, rec, CommonFields::read_event_id) }
 }
 
 /// Returns the pid of the task that was running when a record was made.
@@ -200,7 +201,7 @@ pub unsafe extern "C" fn tep_data_type(tep: *mut tep_handle, rec: *mut tep_recor
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tep_data_pid(tep: *mut tep_handle, rec: *mut tep_record) -> c_int {
     // SAFETY: the caller's promise.
-    unsafe { common_value(tep, rec, |common| &common.pid) }
+    unsafe { common_value(tep, rec, CommonFields::read_pid) }
 }
 
 /// Returns the `common_preempt_count` of a record.
@@ -215,7 +216,11 @@ pub unsafe extern "C" fn tep_data_preempt_count(
     rec: *mut tep_record,
 ) -> c_int {
     // SAFETY: the caller's promise.
-    unsafe { common_value(tep, rec, |common| &common.preempt_count) }
+    unsafe {
+        common_value(tep, rec, |common, data, order| {
+            Some(common.preempt_count.unsigned(data, order)? as c_int)
+        })
+    }
 }
 
 /// Returns the `trace_flag_type` bits of a record.
@@ -227,5 +232,9 @@ pub unsafe extern "C" fn tep_data_preempt_count(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tep_data_flags(tep: *mut tep_handle, rec: *mut tep_record) -> c_int {
     // SAFETY: the caller's promise.
-    unsafe { common_value(tep, rec, |common| &common.flags) }
+    unsafe {
+        common_value(tep, rec, |common, data, order| {
+            Some(common.flags.unsigned(data, order)? as c_int)
+        })
+    }
 }

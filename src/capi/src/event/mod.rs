@@ -12,6 +12,7 @@ use std::ptr::NonNull;
 pub(crate) use handlers::PendingHandlers;
 pub(crate) use table::EventTable;
 use tep_core::format::EventFormat;
+use tep_core::sink::ShortText;
 
 use crate::field::FieldIndex;
 use crate::print::ProgramSlot;
@@ -23,6 +24,7 @@ pub struct tep_print_parse {
     /// The C struct of each of `format.fields`, in one array.
     fields: *mut tep_format_field,
     pub(crate) index: FieldIndex,
+    pub(crate) short_name: Option<ShortText>,
     pub(crate) program: ProgramSlot,
 }
 

@@ -4,6 +4,7 @@ use std::ffi::{c_char, c_int, c_uint, c_ulong};
 use std::ptr::{NonNull, null_mut};
 
 use tep_core::format::{EventFormat, Field, FieldFlags, FormatError};
+use tep_core::sink::ShortText;
 
 use super::arena::Arena;
 use super::{Event, tep_print_parse};
@@ -138,8 +139,14 @@ fn build(tep: *mut tep_handle, format: EventFormat, long_size: u8, arena: &mut A
         context: null_mut(),
     };
     let (index, program) = (FieldIndex::new(&format.fields), ProgramSlot::default());
-    let private =
-        NonNull::from(Box::leak(Box::new(tep_print_parse { format, fields, index, program })));
+    let short_name = ShortText::new(format.name.as_bytes());
+    let private = NonNull::from(Box::leak(Box::new(tep_print_parse {
+        format,
+        fields,
+        index,
+        short_name,
+        program,
+    })));
     event.print_fmt.print_cache = private.as_ptr();
     // SAFETY: the arena's places are not NULL, and this one fits an event.
     unsafe {

@@ -76,15 +76,9 @@ impl EventTable {
         self.by_large_id.get(&id).copied()
     }
 
-    /// The id that a record carries.
-    #[inline(always)]
-    pub(crate) fn id_of(&self, record: &[u8], order: ByteOrder) -> Option<i32> {
-        self.common.event_id.unsigned(record, order).map(|id| id as i32)
-    }
-
     #[inline(always)]
     pub(crate) fn by_record(&self, record: &[u8], order: ByteOrder) -> Option<*mut tep_event> {
-        self.by_id(self.id_of(record, order)?)
+        self.by_id(self.common.read_event_id(record, order)?)
     }
 
     /// Without a system: the event that was looked up last if it has that name, else the lowest id.

@@ -13,7 +13,7 @@ pub(crate) use print::print_fields;
 use tep_core::format::{FieldFlags, Layout};
 
 use crate::event::tep_print_parse;
-use crate::ffi::{c_bytes, guard, malloc_list};
+use crate::ffi::{guard, malloc_list};
 use crate::types::{tep_event, tep_format_field};
 
 /// The flags of a field. Raw printing clears one while other threads read them.
@@ -61,14 +61,15 @@ unsafe fn find(
     scope: Scope,
 ) -> Option<*mut tep_format_field> {
     // SAFETY: the caller's promise.
-    let (private, name) = unsafe { (tep_print_parse::of(event)?, c_bytes(name)?) };
+    let private = unsafe { tep_print_parse::of(event) }.filter(|_| !name.is_null())?;
     let format = &private.format;
     let range = match scope {
         Scope::Common => 0..format.common_count,
         Scope::Own => format.common_count..format.fields.len(),
         Scope::Any => 0..format.fields.len(),
     };
-    private.index.find(&format.fields, range, name).map(|position| private.field(position))
+    // SAFETY: the index, the fields and the range are the event's.
+    unsafe { private.index.find(private.field(0), range, name) }
 }
 
 /// # Safety

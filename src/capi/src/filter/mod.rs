@@ -226,7 +226,7 @@ pub unsafe extern "C" fn tep_filter_match(
             return Some(TEP_ERRNO__NO_FILTER);
         };
         let (handle, data) = (tep_handle::get(rules.public.tep)?, record_data(record)?);
-        let entry = rules.find(handle.events.id_of(data, handle.order())?)?;
+        let entry = rules.find(handle.events.common.read_event_id(data, handle.order())?)?;
         Some(run(entry, rules.public.tep, data, handle.order(), (*record).cpu))
     })
 }

@@ -1,20 +1,20 @@
-//! `tep_print_event` and its format language.
-//!
-//! The format is the caller's memory, which it may reuse, so it is read afresh on each call.
+//! `tep_print_event`.
 
-use std::ffi::{c_char, c_int, c_void};
+use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ptr::NonNull;
 
 use tep_core::Sink;
-use tep_core::format::Layout;
 use tep_core::print::FAILED_PREFIX;
-use tep_core::printf::{Spec, put_padded_unsigned};
+use tep_core::printf::{Spec, put_fixed_point, put_padded_unsigned};
+use tep_core::sink::BURST_SIZE;
 
 use super::HandleHost;
+use super::line_format::{Item, Kind, LineFormat, NARROW_ITEM};
 use crate::event::tep_print_parse;
 use crate::ffi::{c_bytes, guard, record_data};
 use crate::field::print_fields;
 use crate::handle::tep_handle;
-use crate::seq::{FormatCursor, Seq};
+use crate::seq::Seq;
 use crate::types::tep_event_flag::*;
 use crate::types::{tep_event, tep_record, trace_seq};
 use crate::varargs::{VaList, tep_va_int, tep_va_pointer};
@@ -24,12 +24,20 @@ const TIME: c_int = 2;
 const CPU: c_int = 3;
 
 /// A call in progress.
-struct Line {
+#[derive(Clone, Copy)]
+struct Line<'a> {
     host: HandleHost,
-    record: *mut tep_record,
     event: *mut tep_event,
-    format: FormatCursor,
-    selectors: *mut VaList,
+    record: *mut tep_record,
+    data: &'a [u8],
+}
+
+/// Where printing stopped to have a handler called.
+#[derive(Clone, Copy)]
+struct Pause {
+    event: NonNull<tep_event>,
+    /// How many items of the format are done; `usize::MAX` if all are.
+    done: usize,
 }
 
 /// The body of `tep_print_event`.
@@ -47,149 +55,262 @@ unsafe extern "C-unwind" fn tep_rs_print_event(
     fmt: *const c_char,
     selectors: *mut VaList,
 ) {
-    // SAFETY: the caller's promise.
+    let mut done = 0;
+    // SAFETY: the caller's promise; whoever registered the handler vouched for it.
     unsafe {
-        let (Some(host), Some(data), false) =
-            (HandleHost::new(tep), record_data(record), fmt.is_null())
-        else {
-            return;
-        };
-        let Some(event) = host.handle().events.by_record(data, host.handle().order()) else {
-            return guard((), || Seq::write(s, |out| out.put(b"[UNKNOWN EVENT]")));
-        };
-        let mut line = Line { host, record, event, format: FormatCursor::new(fmt), selectors };
-        let mut handler_declined = false;
-        while guard(false, || Seq::write(s, |out| line.print(handler_declined, out))) {
-            handler_declined = (*event)
+        while let Some(pause) =
+            guard(None, || Some(print_from(tep, s, record, fmt, selectors, done)))
+        {
+            let event = pause.event.as_ptr();
+            if (*event)
                 .handler
-                .is_none_or(|handler| handler(s, record, event, (*event).context) != 0);
+                .is_none_or(|handler| handler(s, record, event, (*event).context) != 0)
+            {
+                guard((), || {
+                    let line = Line {
+                        host: HandleHost::new(tep)?,
+                        event,
+                        record,
+                        data: record_data(record)?,
+                    };
+                    Seq::write(s, |out| line.print_info(out))
+                });
+            }
+            done = pause.done;
+            if done == usize::MAX {
+                break;
+            }
         }
     }
 }
 
-impl Line {
-    #[inline(always)]
-    fn data(&self) -> &[u8] {
-        // SAFETY: the record is valid during the call.
-        unsafe { record_data(self.record) }.unwrap_or_default()
+/// Prints the items of the format from number `done` on.
+///
+/// # Safety
+/// As for `tep_print_event`; the selectors of the items before that one have been taken.
+#[inline(never)]
+unsafe fn print_from(
+    tep: *mut tep_handle,
+    s: *mut trace_seq,
+    record: *mut tep_record,
+    fmt: *const c_char,
+    selectors: *mut VaList,
+    done: usize,
+) -> Option<Pause> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let (host, data) = (HandleHost::new(tep)?, record_data(record).filter(|_| !fmt.is_null())?);
+        let handle = host.handle();
+        let Some(event) = handle.events.by_record(data, handle.order()) else {
+            Seq::write(s, |out| out.put(b"[UNKNOWN EVENT]"));
+            return None;
+        };
+        let uncached;
+        let items = match handle.line_formats.get(fmt) {
+            Some(format) => &format.items,
+            None => {
+                uncached = LineFormat::parse(CStr::from_ptr(fmt));
+                &uncached.items
+            }
+        };
+        let mut out = Seq::new(s)?;
+        let left =
+            Line { host, event, record, data }.print(items.get(done..)?, selectors, &mut out);
+        out.terminate();
+        let done = match left? {
+            0 => usize::MAX,
+            left => items.len() - left,
+        };
+        Some(Pause { event: NonNull::new(event)?, done })
     }
+}
 
-    /// Prints on from where it stopped. Returns whether it stopped again, for the handler.
+/// An argument that takes more than a burst to print.
+enum Long {
+    Number(c_int),
+    Text(Selector),
+}
+
+impl Line<'_> {
+    /// If it stops for the handler to be called, returns how many items are left.
     ///
     /// # Safety
-    /// The selectors match the format.
+    /// The selectors match the items.
     #[inline(always)]
-    unsafe fn print(&mut self, handler_declined: bool, out: &mut Seq) -> bool {
-        if handler_declined {
-            self.print_info(out);
-        }
-        while self.format.copy_literal(out) {
-            let spec = Spec::parse(|| self.format.next());
-            // SAFETY: the caller's promise.
-            unsafe {
-                match spec.letter {
-                    b's' if self.print_text(tep_va_pointer(self.selectors), &spec, out) => {
-                        return true;
+    unsafe fn print(self, items: &[Item], selectors: *mut VaList, out: &mut Seq) -> Option<usize> {
+        let mut items = items.iter();
+        let mut burst = out.burst()?;
+        while let Some(Item { literal, literal_len, kind, is_narrow, spec }) = items.next() {
+            burst.put_block(literal, (*literal_len).into());
+            let long = match kind {
+                Kind::Literal => None,
+                // SAFETY: the caller's promise.
+                Kind::Number => match unsafe { tep_va_int(selectors) } {
+                    TIME => {
+                        // SAFETY: the record is valid during the call.
+                        print_time(unsafe { (*self.record).ts }, spec, &mut burst);
+                        None
                     }
-                    b's' => {}
-                    _ if spec.is_integer() => {
-                        self.print_number(tep_va_int(self.selectors), &spec, out)
+                    selector if *is_narrow => {
+                        self.print_number(selector, spec, &mut burst);
+                        None
                     }
-                    b'%' => out.put_byte(b'%'),
-                    _ => {
-                        out.put(b"[UNKNOWN TYPE]");
-                        break;
-                    }
+                    selector => Some(Long::Number(selector)),
+                },
+                Kind::Text => {
+                    // SAFETY: the caller's promise.
+                    let selector = Selector::new(unsafe { tep_va_pointer(selectors) });
+                    let printed =
+                        *is_narrow && self.print_short_text(selector, spec, &mut burst).is_some();
+                    (!printed).then_some(Long::Text(selector))
                 }
+            };
+            if long.is_none() && burst.text().len() <= BURST_SIZE - NARROW_ITEM {
+                continue;
             }
+            drop(burst);
+            match long {
+                Some(Long::Number(selector)) => self.print_wide_number(selector, spec, out),
+                Some(Long::Text(selector)) if self.print_text(selector, spec, out) => {
+                    return Some(items.len());
+                }
+                _ => {}
+            }
+            burst = out.burst()?;
         }
-        false
+        None
     }
 
     #[inline(always)]
-    fn pid(&self) -> c_int {
+    fn pid(self) -> c_int {
         let handle = self.host.handle();
-        let field: &Layout = &handle.events.common.pid;
-        field.unsigned(self.data(), handle.order()).map_or(-1, |pid| pid as c_int)
+        handle.events.common.read_pid(self.data, handle.order()).unwrap_or(-1)
     }
 
     #[inline(always)]
-    fn print_number(&self, selector: c_int, spec: &Spec, out: &mut Seq) {
+    fn print_number(self, selector: c_int, spec: &Spec, out: &mut impl Sink) {
         // SAFETY: the record is valid during the call.
-        let value = match selector {
-            PID => self.pid(),
-            // SAFETY: the record is valid during the call.
-            CPU => unsafe { (*self.record).cpu },
-            // SAFETY: as above.
-            TIME => return print_time(unsafe { (*self.record).ts }, spec, out),
-            _ => return,
+        let value = unsafe {
+            match selector {
+                PID => self.pid(),
+                CPU => (*self.record).cpu,
+                _ => return,
+            }
         };
-        spec.put_integer(value as u64, 4, out);
+        spec.put_integer((value as u32).into(), 4, out);
+    }
+
+    #[cold]
+    fn print_wide_number(self, selector: c_int, spec: &Spec, out: &mut Seq) {
+        self.print_number(selector, spec, out);
+    }
+
+    /// The usual cases, whose text is short. `None`, with nothing printed, for any other.
+    #[inline(always)]
+    fn print_short_text(self, selector: Selector, spec: &Spec, out: &mut impl Sink) -> Option<()> {
+        let handle = self.host.handle();
+        let text = match selector.first_letter() {
+            b'C' if selector.is(b"COMM") => handle.kernel.comms.short_name(self.pid())?,
+            // SAFETY: the event is in the handle.
+            b'N' if selector.is(b"NAME") => unsafe {
+                tep_print_parse::of(self.event)?.short_name.as_ref()?
+            },
+            b'L' if selector.is(b"LATENCY") => {
+                handle.events.common.print_latency(self.data, handle.order(), out);
+                return Some(());
+            }
+            _ => return None,
+        };
+        spec.put_short_string(text, out);
+        Some(())
     }
 
     /// Returns whether the handler is to be called for it.
-    ///
-    /// # Safety
-    /// `selector` is NULL or a string.
     #[inline(always)]
-    unsafe fn print_text(&self, selector: *const c_void, spec: &Spec, out: &mut Seq) -> bool {
-        // SAFETY: a difference ends the comparison, at the string's NUL at the latest.
-        let byte = |at: usize| unsafe { *selector.cast::<u8>().add(at) };
-        let is =
-            |word: &[u8]| !selector.is_null() && (0..word.len()).all(|at| byte(at) == word[at]);
-        let handle = self.host.handle();
+    fn print_text(self, selector: Selector, spec: &Spec, out: &mut Seq) -> bool {
+        if !selector.is(b"INFO") {
+            self.print_long_text(selector, spec, out);
+            return false;
+        }
         // SAFETY: the event is in the handle.
-        let (flags, has_handler, private) = unsafe {
-            ((*self.event).flags, (*self.event).handler.is_some(), tep_print_parse::of(self.event))
-        };
-        if is(b"INFO") {
-            if is(b"INFO_RAW") || TEP_EVENT_FL_PRINTRAW.is_in(flags) {
-                // SAFETY: the event is in the handle.
-                unsafe { print_fields(self.event, self.data(), u64::MAX, true, out) };
-            } else if has_handler && !TEP_EVENT_FL_NOHANDLE.is_in(flags) {
+        unsafe {
+            let flags = (*self.event).flags;
+            if selector.is(b"INFO_RAW") || TEP_EVENT_FL_PRINTRAW.is_in(flags) {
+                print_fields(self.event, self.data, u64::MAX, true, out);
+            } else if (*self.event).handler.is_some() && !TEP_EVENT_FL_NOHANDLE.is_in(flags) {
                 return true;
             } else {
                 self.print_info(out);
             }
-        } else if is(b"COMM") {
-            spec.put_string(handle.kernel.comms.name(self.pid()).to_bytes(), out);
-        } else if is(b"NAME") {
-            spec.put_string(private.map_or(b"", |private| private.format.name.as_bytes()), out);
-        } else if is(b"LATENCY") {
-            handle.events.common.print_latency(self.data(), handle.order(), out);
-        } else {
-            // SAFETY: the caller's promise.
-            print_unknown_selector(unsafe { c_bytes(selector.cast()) }, out);
         }
         false
     }
 
+    #[inline(never)]
+    fn print_long_text(self, selector: Selector, spec: &Spec, out: &mut Seq) {
+        let handle = self.host.handle();
+        // SAFETY: the event is in the handle, and the selector is a string.
+        let (name, selector_text) =
+            unsafe { (c_bytes((*self.event).name), c_bytes(selector.0.cast())) };
+        if selector.is(b"COMM") {
+            spec.put_string(handle.kernel.comms.name(self.pid()).to_bytes(), out);
+        } else if selector.is(b"NAME") {
+            spec.put_string(name.unwrap_or_default(), out);
+        } else if selector.is(b"LATENCY") {
+            handle.events.common.print_latency(self.data, handle.order(), out);
+        } else {
+            out.put(&[b"[UNKNOWN TEP TYPE ", selector_text.unwrap_or_default(), b"]"].concat());
+        }
+    }
+
     /// Prints the record by its print format.
     #[inline(never)]
-    fn print_info(&self, out: &mut Seq) {
+    fn print_info(self, out: &mut Seq) {
         // SAFETY: the event is in the handle.
         unsafe {
             match tep_print_parse::of(self.event) {
                 Some(private) if !TEP_EVENT_FL_FAILED.is_in((*self.event).flags) => {
-                    self.host.program(private).print(self.data(), &self.host, out);
+                    self.host.program(private).print(self.data, &self.host, out);
                 }
                 _ => {
                     out.put(FAILED_PREFIX);
-                    print_fields(self.event, self.data(), u64::MAX, false, out);
+                    print_fields(self.event, self.data, u64::MAX, false, out);
                 }
             }
         }
     }
 }
 
-#[cold]
-fn print_unknown_selector(selector: Option<&[u8]>, out: &mut Seq) {
-    out.put(&[b"[UNKNOWN TEP TYPE ", selector.unwrap_or(b"(null)"), b"]"].concat());
+/// The argument of a `%s`: a string, which is known by how it starts.
+#[derive(Clone, Copy)]
+struct Selector(*const u8);
+
+impl Selector {
+    #[inline(always)]
+    fn new(argument: *const c_void) -> Self {
+        Self(if argument.is_null() { c"(null)".as_ptr().cast() } else { argument.cast() })
+    }
+
+    #[inline(always)]
+    fn first_letter(self) -> u8 {
+        // SAFETY: a string has at least its NUL.
+        unsafe { *self.0 }
+    }
+
+    #[inline(always)]
+    fn is<const N: usize>(self, word: &[u8; N]) -> bool {
+        let mut at = 0;
+        // SAFETY: a difference ends the comparison, at the string's NUL at the latest.
+        while at < N && unsafe { *self.0.add(at) } == word[at] {
+            at += 1;
+        }
+        at == N
+    }
 }
 
 /// `%A.Bd` divides by B, rounding to nearest, and shows A decimals.
 #[inline(always)]
-fn print_time(time: u64, spec: &Spec, out: &mut Seq) {
+fn print_time(time: u64, spec: &Spec, out: &mut impl Sink) {
     let decimals = if spec.has(Spec::LEFT) { 0 } else { spec.width };
     // With the usual two spelt out, their divisions are by constants.
     match (decimals, spec.precision) {
@@ -200,14 +321,11 @@ fn print_time(time: u64, spec: &Spec, out: &mut Seq) {
 }
 
 #[inline(always)]
-fn print_scaled_time(time: u64, decimals: u32, divisor: u64, out: &mut Seq) {
+fn print_scaled_time(time: u64, decimals: u32, divisor: u64, out: &mut impl Sink) {
     let time = time.saturating_add(divisor / 2) / divisor;
     // trace-cmd asks for 12 decimals when it means a plain integer 12 wide.
     if !(1..12).contains(&decimals) {
         return put_padded_unsigned(time, 12, b' ', out);
     }
-    let unit = 10u64.pow(decimals);
-    put_padded_unsigned(time / unit, 5, b' ', out);
-    out.put_byte(b'.');
-    put_padded_unsigned(time % unit, decimals as usize, b'0', out);
+    put_fixed_point(time, 5, decimals, out);
 }

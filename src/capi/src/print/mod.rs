@@ -3,11 +3,13 @@
 mod declarations;
 mod functions;
 mod line;
+mod line_format;
 mod programs;
 
 use std::ptr::NonNull;
 
 pub(crate) use functions::PrintFunctions;
+pub(crate) use line_format::LineFormats;
 pub(crate) use programs::{ProgramSlot, Programs};
 use tep_core::Kernel;
 use tep_core::print::{Argument, Function, Host};
@@ -18,6 +20,7 @@ use crate::symbols::find_symbol;
 
 /// A handle as the surroundings of a program. It borrows the handle anew for each question, because
 /// the callback that answers one may change it.
+#[derive(Clone, Copy)]
 pub(crate) struct HandleHost(NonNull<tep_handle>);
 
 impl HandleHost {

@@ -5,7 +5,6 @@ mod sink;
 
 use std::ffi::{c_char, c_int, c_uchar};
 
-pub(crate) use printf::FormatCursor;
 pub(crate) use sink::Seq;
 use tep_core::Sink;
 use tep_core::text::until_nul;

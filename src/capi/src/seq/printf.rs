@@ -12,19 +12,19 @@ use crate::types::trace_seq;
 use crate::varargs::*;
 
 /// Reads a C format one byte at a time.
-pub(crate) struct FormatCursor(*const u8);
+struct FormatCursor(*const u8);
 
 impl FormatCursor {
     /// # Safety
     /// `format` is NUL-ended, and outlives the result.
     #[inline(always)]
-    pub(crate) unsafe fn new(format: *const c_char) -> Self {
+    unsafe fn new(format: *const c_char) -> Self {
         Self(format.cast())
     }
 
     /// The next byte; 0, again and again, at the end.
     #[inline(always)]
-    pub(crate) fn next(&mut self) -> u8 {
+    fn next(&mut self) -> u8 {
         // SAFETY: the cursor never passes the NUL.
         unsafe {
             let byte = *self.0;
@@ -35,7 +35,7 @@ impl FormatCursor {
 
     /// Copies the text up to the next `%`, which it takes. Returns whether there was one.
     #[inline(always)]
-    pub(crate) fn copy_literal(&mut self, out: &mut Seq) -> bool {
+    fn copy_literal(&mut self, out: &mut Seq) -> bool {
         let start = self.0;
         // SAFETY: the cursor never passes the NUL.
         unsafe {

@@ -4,6 +4,7 @@ use std::ffi::{c_char, c_uint};
 use std::ptr::NonNull;
 
 use tep_core::Sink;
+use tep_core::sink::{BLOCK_SIZE, BURST_SIZE};
 
 use crate::types::trace_seq_fail::*;
 use crate::types::{TRACE_SEQ_BUF_SIZE, trace_seq};
@@ -111,6 +112,14 @@ unsafe fn copy_ends<const N: usize>(from: &[u8], to: *mut u8) {
 }
 
 impl Sink for Seq {
+    type Burst<'a> = Burst<'a>;
+
+    #[inline(always)]
+    fn burst(&mut self) -> Option<Burst<'_>> {
+        let start = self.room(BURST_SIZE + BLOCK_SIZE)?;
+        Some(Burst { start, len: 0, seq: self })
+    }
+
     #[inline(always)]
     fn put(&mut self, bytes: &[u8]) {
         let Some(end) = self.room(bytes.len()) else { return };
@@ -150,5 +159,56 @@ impl Sink for Seq {
     fn truncate(&mut self, len: usize) {
         let raw = self.raw();
         raw.len = len.min(raw.len as usize) as c_uint;
+    }
+}
+
+/// Room at the end of a sequence. Its length is one byte wide, so no write can leave the room,
+/// and none needs a check.
+pub(crate) struct Burst<'a> {
+    start: *mut u8,
+    len: u8,
+    seq: &'a mut Seq,
+}
+
+impl Drop for Burst<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.seq.raw().len += c_uint::from(self.len);
+    }
+}
+
+impl Sink for Burst<'_> {
+    type Burst<'a>
+        = &'a mut Self
+    where
+        Self: 'a;
+
+    #[inline(always)]
+    fn burst(&mut self) -> Option<&mut Self> {
+        Some(self)
+    }
+
+    #[inline(always)]
+    fn put(&mut self, bytes: &[u8]) {
+        bytes.iter().for_each(|&byte| self.put_byte(byte));
+    }
+
+    #[inline(always)]
+    fn put_block<const N: usize>(&mut self, block: &[u8; N], len: usize) {
+        const { assert!(N <= BLOCK_SIZE) };
+        // SAFETY: there is room for a block after the greatest length.
+        unsafe { self.start.add(self.len.into()).cast::<[u8; N]>().write(*block) };
+        self.len += len.min(N) as u8;
+    }
+
+    #[inline(always)]
+    fn text(&mut self) -> &mut [u8] {
+        // SAFETY: that many bytes were written.
+        unsafe { std::slice::from_raw_parts_mut(self.start, self.len.into()) }
+    }
+
+    #[inline(always)]
+    fn truncate(&mut self, len: usize) {
+        self.len = len.min(self.len.into()) as u8;
     }
 }

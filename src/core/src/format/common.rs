@@ -19,6 +19,8 @@ pub struct CommonFields {
     pub preempt_count: Layout,
     migrate_disable: Layout,
     lock_depth: Layout,
+    /// They are the four that every current kernel has, where it has them.
+    is_usual: bool,
 }
 
 /// The first three characters of the latency column for each value of `common_flags`.
@@ -45,41 +47,75 @@ impl CommonFields {
             let field = format.common_fields().iter().find(|field| field.name == name);
             field.map(|field| field.layout).unwrap_or_default()
         };
-        Self {
+        let mut common = Self {
             event_id: layout("common_type"),
             pid: layout("common_pid"),
             flags: layout("common_flags"),
             preempt_count: layout("common_preempt_count"),
             migrate_disable: layout("common_migrate_disable"),
             lock_depth: layout("common_lock_depth"),
+            is_usual: false,
+        };
+        let Self { event_id, flags, preempt_count, pid, migrate_disable, lock_depth, .. } = common;
+        common.is_usual = [event_id, flags, preempt_count, pid, migrate_disable, lock_depth]
+            .map(|field| (field.offset, field.size))
+            == [(0, 2), (2, 1), (3, 1), (4, 4), (0, 0), (0, 0)];
+        common
+    }
+
+    /// The id of a record's event.
+    #[inline(always)]
+    pub fn read_event_id(&self, record: &[u8], order: ByteOrder) -> Option<i32> {
+        if self.is_usual {
+            order.u16(record, 0).map(i32::from)
+        } else {
+            read_unusual(&self.event_id, record, order)
+        }
+    }
+
+    /// The task that was running.
+    #[inline(always)]
+    pub fn read_pid(&self, record: &[u8], order: ByteOrder) -> Option<i32> {
+        if self.is_usual {
+            order.u32(record, 4).map(|pid| pid as i32)
+        } else {
+            read_unusual(&self.pid, record, order)
         }
     }
 
     /// Prints the latency column, such as `d.h2.`; `?????` if the record lacks its fields.
-    #[inline]
+    #[inline(always)]
     pub fn print_latency(&self, record: &[u8], order: ByteOrder, out: &mut impl Sink) {
-        let (Some(flags), Some(count)) =
-            (self.flags.unsigned(record, order), self.preempt_count.unsigned(record, order))
-        else {
-            return out.put(b"?????");
-        };
-        let depth = |nibble: u64| u64::from(b".123456789abcdef"[nibble as usize & 0xf]);
-        let state = u64::from(u32::from_le_bytes(STATE_LETTERS[flags as usize & 0x1f]));
-        out.put_block(&(state | depth(count) << 24 | depth(count >> 4) << 32).to_le_bytes(), 5);
-        if self.migrate_disable.size | self.lock_depth.size != 0 {
-            self.print_old_depths(record, order, out);
+        match record {
+            [_, _, flags, count, ..] if self.is_usual => out.put_block(&latency(*flags, *count), 5),
+            _ => out.put(&self.unusual_latency(record, order)),
         }
     }
 
-    /// Old and real-time kernels keep these depths in fields of their own.
     #[cold]
-    fn print_old_depths(&self, record: &[u8], order: ByteOrder, out: &mut impl Sink) {
-        for layout in [self.migrate_disable, self.lock_depth] {
-            match layout.unsigned(record, order).map(|depth| depth as i32) {
-                Some(depth @ 0..) => put_signed(depth.into(), out),
-                Some(_) => out.put_byte(b'.'),
-                None => {}
-            }
+    fn unusual_latency(&self, record: &[u8], order: ByteOrder) -> Vec<u8> {
+        let read = |layout| read_unusual(layout, record, order);
+        let Some((flags, count)) = read(&self.flags).zip(read(&self.preempt_count)) else {
+            return b"?????".to_vec();
+        };
+        let mut text = latency(flags as u8, count as u8)[..5].to_vec();
+        // Old and real-time kernels keep these depths in fields of their own.
+        for depth in [&self.migrate_disable, &self.lock_depth].into_iter().filter_map(read) {
+            if depth < 0 { text.push(b'.') } else { put_signed(depth.into(), &mut text) }
         }
+        text
     }
+}
+
+#[cold]
+fn read_unusual(layout: &Layout, record: &[u8], order: ByteOrder) -> Option<i32> {
+    layout.unsigned(record, order).map(|value| value as i32)
+}
+
+/// The five characters of the column, in a block.
+#[inline(always)]
+fn latency(flags: u8, count: u8) -> [u8; 8] {
+    let depth = |nibble: u8| u64::from(b".123456789abcdef"[usize::from(nibble & 0xf)]);
+    let state = u64::from(u32::from_le_bytes(STATE_LETTERS[usize::from(flags & 0x1f)]));
+    (state | depth(count) << 24 | depth(count >> 4) << 32).to_le_bytes()
 }

@@ -61,7 +61,23 @@ impl Layout {
     /// 4 or 8.
     #[inline(always)]
     pub fn unsigned(&self, record: &[u8], order: ByteOrder) -> Option<u64> {
-        order.read(record, self.offset as usize, self.size as usize)
+        // The eight bytes that end with the field can be read without a branch on its size.
+        let word_offset = (self.offset as usize).wrapping_add(self.size as usize).wrapping_sub(8);
+        match order.u64(record, word_offset) {
+            Some(word)
+                if self.size <= 8
+                    && 0b1_0001_0110 >> self.size & 1 != 0
+                    && self.offset <= i32::MAX as u32 =>
+            {
+                let unused = 64 - 8 * self.size;
+                Some(if order == ByteOrder::Big {
+                    word << unused >> unused
+                } else {
+                    word >> unused
+                })
+            }
+            _ => order.read(record, self.offset as usize, self.size as usize),
+        }
     }
 
     /// Like [`Self::unsigned`], but a signed field is extended with its sign.

@@ -1,26 +1,21 @@
 //! Constant text, kept so that it can be printed with one copy of fixed size.
 
-use crate::sink::Sink;
-
-const BLOCK: usize = 32;
+use crate::sink::{ShortText, Sink};
 
 #[derive(Clone, Debug)]
 pub(super) enum Literal {
-    Short([u8; BLOCK], u8),
+    Short(ShortText),
     Long(Box<[u8]>),
 }
 
 impl Literal {
     pub(super) fn new(text: &[u8]) -> Self {
-        let mut block = [0; BLOCK];
-        let Some(start) = block.get_mut(..text.len()) else { return Self::Long(text.into()) };
-        start.copy_from_slice(text);
-        Self::Short(block, text.len() as u8)
+        ShortText::new(text).map_or_else(|| Self::Long(text.into()), Self::Short)
     }
 
     pub(super) fn bytes(&self) -> &[u8] {
         match self {
-            Self::Short(block, len) => &block[..usize::from(*len)],
+            Self::Short(text) => text.bytes(),
             Self::Long(text) => text,
         }
     }
@@ -28,7 +23,7 @@ impl Literal {
     #[inline(always)]
     pub(super) fn print(&self, out: &mut impl Sink) {
         match self {
-            Self::Short(block, len) => out.put_block(block, (*len).into()),
+            Self::Short(text) => text.print(usize::MAX, out),
             Self::Long(text) => put_long(text, out),
         }
     }

@@ -68,8 +68,16 @@ pub(super) enum Op {
 pub(super) fn run(steps: &[Step], context: &Context<'_>, out: &mut impl Sink) {
     let limit = out.text().len().saturating_add(MAX_RECORD_TEXT);
     for Step { literal, conversion } in steps {
-        literal.print(out);
-        if conversion.op.print_common(context.record, out).is_none() {
+        if !matches!(literal, Literal::Short(_)) {
+            literal.print(out);
+        }
+        let Some(mut burst) = out.burst() else { return };
+        if let Literal::Short(text) = literal {
+            text.print(usize::MAX, &mut burst);
+        }
+        let printed = conversion.op.print_common(context.record, &mut burst);
+        drop(burst);
+        if printed.is_none() {
             conversion.print(context, out);
             if out.text().len() > limit {
                 return Fault::TooLong.print(out);

@@ -5,15 +5,21 @@ use crate::sink::Sink;
 const ASCII_ZEROS: u64 = 0x3030_3030_3030_3030;
 const EIGHT_DIGITS: u64 = 100_000_000;
 
-/// The eight decimal digits of `value`, one in each byte, the most significant in the lowest.
+/// The digits of each number below 10,000, one in each byte, the most significant in the lowest.
+static FOUR_DIGITS: [u32; 10_000] = {
+    let (mut table, mut n) = ([0; 10_000], 0);
+    while n < 10_000 {
+        table[n as usize] = (n / 1000) | (n / 100 % 10) << 8 | (n / 10 % 10) << 16 | (n % 10) << 24;
+        n += 1;
+    }
+    table
+};
+
+/// The eight decimal digits of a `value` below 10^8, laid out in the same way.
 #[inline(always)]
 fn decimal_lanes(value: u32) -> u64 {
-    let halves = u64::from(value / 10_000) | u64::from(value % 10_000) << 32;
-    // The multipliers divide by 100 and by 10, exactly, within each lane's range.
-    let hundreds = ((halves * 10_486) >> 20) & 0x7f_0000_007f;
-    let pairs = (halves - hundreds * 100) << 16 | hundreds;
-    let tens = ((pairs * 103) >> 10) & 0x000f_000f_000f_000f;
-    (pairs - tens * 10) << 8 | tens
+    let digits = |four: u32| u64::from(FOUR_DIGITS[four.min(9999) as usize]);
+    digits(value / 10_000) | digits(value % 10_000) << 32
 }
 
 /// The eight hexadecimal digits of `value`, laid out as [`decimal_lanes`] does.
@@ -52,19 +58,38 @@ fn put_short_decimal(value: u32, out: &mut impl Sink) {
 /// Prints as `%llu` does.
 #[inline(always)]
 pub fn put_unsigned(value: u64, out: &mut impl Sink) {
-    if value < EIGHT_DIGITS { put_short_decimal(value as u32, out) } else { put_long(value, out) }
+    if value < EIGHT_DIGITS {
+        put_short_decimal(value as u32, out);
+    } else {
+        let upper = value / EIGHT_DIGITS;
+        if upper < EIGHT_DIGITS {
+            put_short_decimal(upper as u32, out);
+        } else {
+            put_short_decimal((upper / EIGHT_DIGITS) as u32, out);
+            put_last_digits(upper % EIGHT_DIGITS, 8, out);
+        }
+        put_last_digits(value % EIGHT_DIGITS, 8, out);
+    }
 }
 
-#[inline(never)]
-fn put_long(value: u64, out: &mut impl Sink) {
-    let upper = value / EIGHT_DIGITS;
-    if upper < EIGHT_DIGITS {
-        put_short_decimal(upper as u32, out);
-    } else {
-        put_short_decimal((upper / EIGHT_DIGITS) as u32, out);
-        put_lanes(decimal_lanes((upper % EIGHT_DIGITS) as u32) | ASCII_ZEROS, 0, out);
+/// Prints the last `count` digits, 1 to 8, of a `value` below 10^8.
+#[inline(always)]
+fn put_last_digits(value: u64, count: usize, out: &mut impl Sink) {
+    put_lanes(decimal_lanes(value as u32) | ASCII_ZEROS, 8 - count, out);
+}
+
+/// Prints `value` with a point before its last `decimals` digits, and at least `width` bytes before
+/// the point. `decimals` is 1 to 16.
+#[inline(always)]
+pub fn put_fixed_point(value: u64, width: usize, decimals: u32, out: &mut impl Sink) {
+    let unit = 10u64.pow(decimals);
+    let (fraction, decimals) = (value % unit, decimals as usize);
+    put_padded_unsigned(value / unit, width, b' ', out);
+    out.put_byte(b'.');
+    if decimals > 8 {
+        put_last_digits(fraction / EIGHT_DIGITS, decimals - 8, out);
     }
-    put_lanes(decimal_lanes((value % EIGHT_DIGITS) as u32) | ASCII_ZEROS, 0, out);
+    put_last_digits(fraction % EIGHT_DIGITS, decimals.min(8), out);
 }
 
 /// Prints as `%lld` does.
@@ -117,8 +142,8 @@ pub fn put_padded_unsigned(value: u64, width: usize, fill: u8, out: &mut impl Si
     }
     let lanes = decimal_lanes(value as u32);
     let zeros = leading_zeros(lanes);
-    let padding = (1u64 << (8 * zeros)) - 1;
-    let ascii = (lanes | ASCII_ZEROS) & !padding | u64::from_le_bytes([fill; 8]) & padding;
+    // Both kinds of padding are a subset of the bits of a `0`.
+    let ascii = lanes | u64::from_le_bytes([fill; 8]) | ASCII_ZEROS << (8 * zeros);
     put_lanes(ascii, zeros.min(8 - width), out);
 }
 
@@ -162,6 +187,8 @@ mod tests {
         let scattered = (0..4000u64).map(|n| n.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (n % 64));
         for n in edges.flat_map(|n| [n - 1, n, n + 1]).chain(0..10_001).chain(scattered) {
             let width = (n % 23) as usize;
+            let fixed = format!("{:5}.{:09}", n / 1_000_000_000, n % 1_000_000_000);
+            assert_eq!(text(|out| put_fixed_point(n, 5, 9, out)), fixed);
             assert_eq!(text(|out| put_unsigned(n, out)), format!("{n}"));
             assert_eq!(text(|out| put_signed(n as i64, out)), format!("{}", n as i64));
             assert_eq!(text(|out| put_padded_hex(n, width, out)), format!("{n:0width$x}"));

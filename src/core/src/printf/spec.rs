@@ -2,7 +2,7 @@
 
 use super::digits::{self, decimal_len, hex_len, put_hex, put_unsigned};
 use crate::machine::sign_extend;
-use crate::sink::Sink;
+use crate::sink::{ShortText, Sink};
 
 /// The size modifier of an integer conversion.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -168,23 +168,26 @@ impl Spec {
     /// a digit, as the kernel does.
     #[inline(always)]
     pub fn put_integer(&self, value: u64, size: u8, out: &mut impl Sink) {
-        let signed = sign_extend(value, size.into());
-        let negative = self.is_signed() && signed < 0;
-        let unsigned = value & u64::MAX >> (64 - 8 * u32::from(size));
-        let width = self.width as usize;
-        match (self.letter, self.flags) {
-            _ if negative => self.put_any_integer(signed.unsigned_abs(), true, out),
-            (b'd' | b'u', 0 | Self::ZERO) => {
-                let fill = if self.flags == 0 { b' ' } else { b'0' };
-                digits::put_padded_unsigned(unsigned, width, fill, out);
-            }
-            (b'd' | b'u', Self::LEFT) => digits::put_left_aligned_unsigned(unsigned, width, out),
-            _ => self.put_any_integer(unsigned, false, out),
+        let (width, largest_positive) =
+            (self.width as usize, u64::MAX >> (65 - 8 * u32::from(size)));
+        let is_simple = value <= largest_positive && matches!(self.letter, b'd' | b'u');
+        match self.flags {
+            0 if is_simple => digits::put_padded_unsigned(value, width, b' ', out),
+            Self::ZERO if is_simple => digits::put_padded_unsigned(value, width, b'0', out),
+            Self::LEFT if is_simple => digits::put_left_aligned_unsigned(value, width, out),
+            _ => self.put_any_integer(value, size, out),
         }
     }
 
-    #[inline(never)]
-    fn put_any_integer(&self, magnitude: u64, negative: bool, out: &mut impl Sink) {
+    #[inline(always)]
+    fn put_any_integer(&self, value: u64, size: u8, out: &mut impl Sink) {
+        let signed = sign_extend(value, size.into());
+        let negative = self.is_signed() && signed < 0;
+        let magnitude = if negative {
+            signed.unsigned_abs()
+        } else {
+            value & u64::MAX >> (64 - 8 * u32::from(size))
+        };
         let alternate = self.has(Self::ALTERNATE) && magnitude != 0;
         let (prefix, prefix_len) = match self.letter {
             _ if negative => (*b"- ", 1),
@@ -241,6 +244,23 @@ impl Spec {
         out.put(text);
         if spaces != 0 && self.has(Self::LEFT) {
             out.fill(b' ', spaces);
+        }
+    }
+
+    /// Does what [`Self::put_string`] does, with copies of fixed size.
+    #[inline(always)]
+    pub fn put_short_string(&self, text: &ShortText, out: &mut impl Sink) {
+        if self.is_plain() {
+            return text.print(usize::MAX, out);
+        }
+        let spaces =
+            (self.width as usize).saturating_sub(text.bytes().len().min(self.string_limit()));
+        if self.has(Self::LEFT) {
+            text.print(self.string_limit(), out);
+            out.fill(b' ', spaces);
+        } else {
+            out.fill(b' ', spaces);
+            text.print(self.string_limit(), out);
         }
     }
 

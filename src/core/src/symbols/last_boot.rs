@@ -87,7 +87,8 @@ impl Symbols {
     /// stayed if nothing says otherwise.
     pub(super) fn shift_of(&self, boot: &LastBoot, module: Option<&[u8]>) -> Option<u64> {
         let Some(module) = module else {
-            let now = self.text_start.get_or_init(|| Some(self.entry_named(b"_text")?.address));
+            let now =
+                self.text_start.get_or_init(|| Some(self.addresses[self.position_of(b"_text")?]));
             return Some(boot.kernel.zip(*now).map_or(0, |(then, now)| then.wrapping_sub(now)));
         };
         let (then, _) = boot.modules.iter().find(|(_, name)| *name == module)?;

@@ -1,6 +1,7 @@
 //! Kernel symbols, by address.
 
 mod index;
+mod kallsyms;
 mod last_boot;
 mod names;
 #[cfg(test)]
@@ -33,11 +34,19 @@ pub struct Symbol<'a> {
 
 #[derive(Clone, Copy, Debug)]
 struct Entry {
-    address: u64,
     name: Name,
-    /// 1 + a position in `modules`, or 0.
-    module: u32,
-    is_code: bool,
+    /// 1 + a position in `modules`, or 0; then one bit that is set for code.
+    module_and_kind: u32,
+}
+
+impl Entry {
+    fn is_code(&self) -> bool {
+        self.module_and_kind & 1 != 0
+    }
+
+    fn module(&self) -> Option<usize> {
+        (self.module_and_kind as usize >> 1).checked_sub(1)
+    }
 }
 
 /// The symbol table. Among aliases the first one added wins, as in the kernel's own output.
@@ -46,6 +55,8 @@ pub struct Symbols {
     names: Names,
     modules: Vec<Name>,
     entries: Vec<Entry>,
+    /// The address of each entry.
+    addresses: Vec<u64>,
     index: OnceLock<Index>,
     loaded_modules: Modules,
     /// Set if the trace was recorded in an earlier boot than the one that the symbols are from.
@@ -66,7 +77,7 @@ impl Symbols {
         self.text_start.take();
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, name: &[u8], address: u64, module: Option<&[u8]>, is_code: bool) {
         let module = module.map_or(0, |module| {
             if self.modules.last().is_none_or(|&last| self.names.get(last) != module) {
@@ -74,7 +85,11 @@ impl Symbols {
             }
             self.modules.len() as u32
         });
-        self.entries.push(Entry { address, name: self.names.add(name), module, is_code });
+        self.entries.push(Entry {
+            name: self.names.add(name),
+            module_and_kind: module << 1 | u32::from(is_code),
+        });
+        self.addresses.push(address);
     }
 
     /// Reads `/proc/kallsyms`, and stops at the first bad line. Absolute symbols and Arm's mapping
@@ -82,14 +97,12 @@ impl Symbols {
     pub fn parse(&mut self, text: &[u8]) -> Result<(), LineError> {
         self.forget_derived();
         self.entries.reserve(text.len() / 40);
-        for (number, line) in text::numbered_lines(text) {
-            let (address, kind, name, module) = split_line(line)
-                .ok_or_else(|| LineError::new(number, line, "an address, a type and a name"))?;
+        self.addresses.reserve(text.len() / 40);
+        kallsyms::read(text::until_nul(text), |kallsyms::Line { address, kind, name, module }| {
             if !matches!(kind, b'A' | b'a') && !name.starts_with(b"$") {
                 self.push(name, address, module, matches!(kind, b'T' | b't' | b'W' | b'w'));
             }
-        }
-        Ok(())
+        })
     }
 
     /// How many symbols were added.
@@ -125,61 +138,51 @@ impl Symbols {
 
     #[inline]
     fn find_as_added(&self, address: u64) -> Option<Symbol<'_>> {
-        let index = self.index.get_or_init(|| Index::new(&self.entries));
-        let (position, start, size) = index.find(address)?;
-        let entry = &self.entries[index.entries[position] as usize];
+        let index = self.index.get_or_init(|| Index::new(&self.addresses));
+        let (position, start, size) = index.find(&self.addresses, address)?;
+        let entry = &self.entries[position];
         // Most kernels list no data symbols, and a module's data lies after its last function.
-        if address - start >= LARGEST_MODULE_FUNCTION && entry.is_code && entry.module != 0 {
+        if address - start >= LARGEST_MODULE_FUNCTION && entry.is_code() && entry.module().is_some()
+        {
             return None;
         }
-        Some(Symbol { start, size, ..self.symbol(entry) })
+        Some(Symbol { size, ..self.symbol(position) })
     }
 
     /// The address in the trace of the symbol called `name`, and whether it is code. This scans the
     /// table.
     pub fn address_of(&self, name: &[u8]) -> Option<(u64, bool)> {
-        let entry = self.entry_named(name)?;
+        let position = self.position_of(name)?;
+        let symbol = self.symbol(position);
         let shift = match &self.last_boot {
             None => 0,
-            Some(boot) => self.shift_of(boot, self.symbol(entry).module)?,
+            Some(boot) => self.shift_of(boot, symbol.module)?,
         };
-        Some((entry.address.wrapping_add(shift), entry.is_code))
+        Some((symbol.start.wrapping_add(shift), self.entries[position].is_code()))
     }
 
-    fn entry_named(&self, name: &[u8]) -> Option<&Entry> {
-        self.entries.iter().find(|entry| {
+    fn position_of(&self, name: &[u8]) -> Option<usize> {
+        self.entries.iter().position(|entry| {
             usize::from(entry.name.len) == name.len() && self.names.get(entry.name) == name
         })
     }
 
     /// Every symbol, aliases too, by address. Their sizes are left at 0.
     pub fn sorted(&self) -> Vec<Symbol<'_>> {
-        let mut symbols: Vec<_> = self.entries.iter().map(|entry| self.symbol(entry)).collect();
+        let mut symbols: Vec<_> = (0..self.len()).map(|position| self.symbol(position)).collect();
         symbols.sort_by_key(|symbol| symbol.start);
         symbols
     }
 
     #[inline]
-    fn symbol(&self, entry: &Entry) -> Symbol<'_> {
-        let module =
-            entry.module.checked_sub(1).map(|at| self.names.get(self.modules[at as usize]));
-        Symbol { name: self.names.get(entry.name), start: entry.address, size: 0, module }
+    fn symbol(&self, position: usize) -> Symbol<'_> {
+        let entry = &self.entries[position];
+        let module = entry.module().map(|at| self.names.get(self.modules[at]));
+        Symbol {
+            name: self.names.get(entry.name),
+            start: self.addresses[position],
+            size: 0,
+            module,
+        }
     }
-}
-
-/// The address, type letter, name and module of a line of kallsyms.
-type Line<'a> = (u64, u8, &'a [u8], Option<&'a [u8]>);
-
-#[inline]
-fn split_line(line: &[u8]) -> Option<Line<'_>> {
-    let (address, rest) = text::leading_hex(line.trim_ascii())?;
-    let [b' ' | b'\t', rest @ ..] = rest else { return None };
-    let [kind, b' ' | b'\t', rest @ ..] = rest.trim_ascii_start() else { return None };
-    let rest = rest.trim_ascii_start();
-    let Some(end) = memchr::memchr2(b' ', b'\t', rest) else {
-        return Some((address, *kind, rest, None));
-    };
-    let module = rest[end..].trim_ascii_start().strip_prefix(b"[");
-    let module = module.and_then(|module| module.split(|&byte| byte == b']').next());
-    Some((address, *kind, &rest[..end], module))
 }

@@ -17,7 +17,7 @@ pub(super) struct Names {
 impl Names {
     const BLOCK_SIZE: usize = 1 << 16;
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn add(&mut self, name: &[u8]) -> Name {
         let name = &name[..name.len().min(Self::BLOCK_SIZE - 1)];
         if self.blocks.last().is_none_or(|block| block.len() + name.len() >= Self::BLOCK_SIZE) {

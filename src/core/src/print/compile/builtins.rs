@@ -10,9 +10,12 @@ use crate::scalar::{Rank, Scalar};
 use crate::syntax::NodeId;
 
 impl Compiler<'_> {
-    /// gcc's own functions. `None` for any other name.
+    /// gcc's own functions, and the kernel's names for its byte swaps. `None` for any other name.
     pub(super) fn compiler_builtin(&mut self, name: &[u8], arguments: &[NodeId]) -> Option<Typed> {
-        Some(match (name.strip_prefix(b"__builtin_")?, arguments) {
+        let name = name
+            .strip_prefix(b"__builtin_")
+            .or_else(|| name.starts_with(b"__fswab").then_some(name))?;
+        Some(match (name, arguments) {
             (b"expect" | b"expect_with_probability", &[value, ..]) => {
                 let value = self.read(value);
                 self.convert(value, Type::Scalar(Scalar::LONG))
@@ -36,9 +39,9 @@ impl Compiler<'_> {
                 let len = self.read(text).value.constant_string()?.len();
                 Typed::number(Number::Constant(len as u64), Scalar::UNSIGNED_LONG)
             }
-            (b"bswap16", &[value]) => self.swap(value, 2),
-            (b"bswap32", &[value]) => self.swap(value, 4),
-            (b"bswap64", &[value]) => self.swap(value, 8),
+            (b"bswap16" | b"__fswab16", &[value]) => self.swap(value, 2),
+            (b"bswap32" | b"__fswab32", &[value]) => self.swap(value, 4),
+            (b"bswap64" | b"__fswab64", &[value]) => self.swap(value, 8),
             (b"abs", &[value]) => self.absolute(value, Rank::Int),
             (b"labs", &[value]) => self.absolute(value, Rank::Long),
             (b"llabs", &[value]) => self.absolute(value, Rank::LongLong),
@@ -66,9 +69,6 @@ impl Compiler<'_> {
     pub(super) fn kernel_builtin(&mut self, name: &[u8], arguments: &[NodeId]) -> Option<Typed> {
         let &[value] = arguments else { return None };
         Some(match name {
-            b"__fswab16" | b"__arch_swab16" => self.swap(value, 2),
-            b"__fswab32" | b"__arch_swab32" => self.swap(value, 4),
-            b"__fswab64" | b"__arch_swab64" => self.swap(value, 8),
             b"__le16_to_cpup" => self.read_ordered(value, 2, ByteOrder::Little)?,
             b"__le32_to_cpup" => self.read_ordered(value, 4, ByteOrder::Little)?,
             b"__le64_to_cpup" => self.read_ordered(value, 8, ByteOrder::Little)?,
