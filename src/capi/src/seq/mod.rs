@@ -100,8 +100,13 @@ pub unsafe extern "C" fn trace_seq_puts(s: *mut trace_seq, str: *const c_char) -
     // SAFETY: the caller's promise.
     guard(0, || unsafe {
         let text = c_bytes(str)?;
-        Seq::write(s, |out| out.put(text))?;
-        Some(text.len() as c_int)
+        let len = text.len();
+        Seq::write(s, |out| {
+            // Text from the sequence itself would go stale when the buffer moves.
+            let is_own = str.addr().wrapping_sub(out.raw().buffer.addr()) < out.raw().len as usize;
+            if is_own { out.put(&Vec::from(text)) } else { out.put(text) }
+        })?;
+        Some(len as c_int)
     })
 }
 
