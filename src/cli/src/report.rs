@@ -158,6 +158,7 @@ impl Report {
             let add = if filter.inverted { Sieve::drop } else { Sieve::keep };
             add(&mut sieve, trace, filter.text).map_err(|e| input::blame(path, trace, e))?;
         }
+        sieve.keep_cpus(self.selection.cpus());
         if self.no_irqs {
             sieve.drop_hard_interrupts();
         }

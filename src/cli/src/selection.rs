@@ -52,11 +52,15 @@ impl SelectionArgs {
     /// The records of `trace`, which was read from `path`, that the options choose.
     #[allow(dead_code)]
     pub fn select<'t>(&self, path: &Path, trace: &'t Trace) -> Result<Selection<'t>, Failure> {
-        let selection = self.select_unfiltered(path, trace)?;
+        let selection = self.cpus().fold(self.select_unfiltered(path, trace)?, Selection::cpu);
         Ok(self.filter.iter().fold(selection, |selection, filter| selection.filter(filter)))
     }
 
-    /// The same without `--filter`, for a command that applies the filters itself.
+    pub fn cpus(&self) -> impl Iterator<Item = u32> {
+        self.cpu.iter().flat_map(|list| list.0.iter().cloned().flatten())
+    }
+
+    /// The same without `--filter` and `--cpu`, for a command that applies those itself.
     pub fn select_unfiltered<'t>(
         &self,
         path: &Path,
@@ -65,9 +69,6 @@ impl SelectionArgs {
         let mut selection = trace.select();
         for event in &self.event {
             selection = selection.event(event);
-        }
-        for cpu in self.cpu.iter().flat_map(|list| list.0.iter().cloned().flatten()) {
-            selection = selection.cpu(cpu);
         }
         for name in &self.buffer {
             let names: Vec<_> = trace.info().buffers.iter().map(|buffer| &buffer.name).collect();

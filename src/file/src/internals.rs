@@ -60,17 +60,17 @@ pub fn converts_tsc(trace: &Trace) -> bool {
     matches!(&trace.body, Body::Dat(dat) if dat.converts_tsc())
 }
 
-/// In trace.dat, the event that follows `event` on its CPU, whatever the selection; `event` must be
-/// the latest that `records` gave for that CPU. If `take` accepts the follower, `records` will
-/// leave it out. This is how the function graph folds a call and its return into one line.
+/// In trace.dat, the event that follows `event` in its buffer, on any selected CPU; `event` must be
+/// the latest that `records` gave. If `take` accepts the follower, `records` will leave it out.
+/// This is how the function graph folds a call and its return into one line.
 #[inline]
-pub fn next_on_cpu<'t>(
+pub fn next_in_buffer<'t>(
     records: &mut Records<'t>,
     event: &Event,
     take: impl FnOnce(&Event<'t>) -> bool,
 ) -> Option<Event<'t>> {
     let Pass::Dat(merge) = &mut records.pass else { return None };
-    merge.next_on_cpu((event.buffer(), event.cpu()?), take)
+    merge.next_in_buffer(event.buffer(), take)
 }
 
 /// How many bytes `records` has loaded so far, after decompression. Events keep their part of that

@@ -68,14 +68,17 @@ impl<'t> Merge<'t> {
         }
     }
 
-    /// The event that a CPU will give next. If `take` accepts it, the merge will leave it out.
-    pub fn next_on_cpu(
+    /// The event that a buffer will give next. If `take` accepts it, the merge will leave it out.
+    pub fn next_in_buffer(
         &mut self,
-        (buffer, cpu): (usize, u32),
+        buffer: usize,
         take: impl FnOnce(&Event<'t>) -> bool,
     ) -> Option<Event<'t>> {
-        let key = |stream: &Stream| (usize::from(stream.buffer), stream.cpu);
-        let index = self.streams.binary_search_by_key(&(buffer, cpu), key).ok()?;
+        let is_in_buffer =
+            |next: &&Reverse<(u64, usize)>| usize::from(self.streams[next.0.1].buffer) == buffer;
+        let first = self.queue.peek().filter(is_in_buffer);
+        let &Reverse((_, index)) =
+            first.or_else(|| self.queue.iter().filter(is_in_buffer).max())?;
         let stream = &mut self.streams[index];
         let event = current(self.trace, stream)?;
         stream.taken = take(&event);

@@ -178,12 +178,12 @@ fn batches_hold_the_same_records_and_progress_reaches_its_total() {
 }
 
 #[test]
-fn a_cpus_next_event_can_be_taken_out_of_turn() {
-    let trace = Trace::from_bytes(Dat::new(Variant::Plain, kernel(), &[&[1, 3, 5], &[2]]).bytes());
-    let trace = trace.unwrap();
+fn a_buffers_next_event_can_be_taken_out_of_turn() {
+    let dat = Dat::new(Variant::Plain, kernel(), &[&[1, 5], &[3]]).buffer("other", 4096, &[&[2]]);
+    let trace = Trace::from_bytes(dat.bytes()).unwrap();
     let mut records = trace.records();
     let Some(Ok(tep_file::Record::Event(first))) = records.next() else { panic!("no event") };
-    let follower = tep_file::internals::next_on_cpu(&mut records, &first, |_| true);
+    let follower = tep_file::internals::next_in_buffer(&mut records, &first, |_| true);
     assert_eq!(follower.unwrap().time(), 3);
-    assert_eq!(briefs(records), ["0/1@2", "0/0@5"]);
+    assert_eq!(briefs(records), ["1/0@2", "0/0@5"]);
 }

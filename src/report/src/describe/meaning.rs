@@ -10,7 +10,7 @@ pub(super) const KERNEL_SYMBOL: &str = "kernel symbol";
 pub(super) const KERNEL_STRING: &str = "kernel string, by its address";
 
 /// The bits of a device number below its major number.
-const MINOR_BITS: u64 = 20;
+pub(super) const MINOR_BITS: u64 = 20;
 
 /// The ways in which field number `index` is shown, each once.
 pub(super) fn of(

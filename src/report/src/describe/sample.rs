@@ -2,6 +2,7 @@
 
 use tep_file::{Event, Field, Trace, Value};
 
+use super::meaning::MINOR_BITS;
 use crate::census::time_text;
 use crate::counted;
 use crate::table::Table;
@@ -24,11 +25,13 @@ pub(super) fn text(event: &Event<'_>, count: u64, trace: &Trace) -> String {
 fn value(event: &Event<'_>, field: &Field) -> String {
     /// Larger numbers are more often addresses or masks than amounts.
     const LARGEST_DECIMAL: u64 = 1 << 48;
+    let is_address = field.type_name().contains('*') || event.symbol(field).is_some();
     match event.value(field) {
         Ok(Value::Text(text)) => format!("\"{}\"", text.escape_ascii()),
-        Ok(Value::Unsigned(number))
-            if number > LARGEST_DECIMAL || field.type_name().contains('*') =>
-        {
+        Ok(Value::Unsigned(number)) if field.type_name() == "dev_t" => {
+            format!("{number} ({}:{})", number >> MINOR_BITS, number & ((1 << MINOR_BITS) - 1))
+        }
+        Ok(Value::Unsigned(number)) if is_address || number > LARGEST_DECIMAL => {
             format!("{number:#x}")
         }
         Ok(value) => value.to_string(),

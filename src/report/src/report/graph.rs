@@ -88,12 +88,12 @@ impl Graph {
         })
     }
 
-    /// If `next`, which follows `call` on its CPU, is its return, the two share a line.
+    /// If `next`, which follows `call` in its buffer, is its return, the two share a line.
     pub fn ends(&self, call: &Event<'_>, next: &Event<'_>, order: ByteOrder) -> Option<Return> {
         self.depth.unsigned(call.bytes(), order)?;
         let is_its_return = self.is_call
             && internals::type_index(next) == self.exit.type_index
-            && next.pid() == call.pid()
+            && (next.cpu(), next.pid()) == (call.cpu(), call.pid())
             && self.exit.function.unsigned(next.bytes(), order)?
                 == self.function.unsigned(call.bytes(), order)?;
         self.exit.read(next.bytes(), order).filter(|_| is_its_return)

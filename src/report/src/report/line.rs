@@ -62,8 +62,13 @@ impl<'t> LinePrinter<'t> {
             out.put(prefix.as_bytes());
         }
         if matches!(plan.style, Style::Unknown) {
-            // trace-cmd asks the library for three groups of columns, and gets this for each.
-            (0..3).for_each(|_| out.put(UNKNOWN_EVENT));
+            // It stands for each group of columns that trace-cmd asks the library for.
+            out.put(UNKNOWN_EVENT);
+            match source.options.all_raw {
+                true => columns::put_flags(event, false, source, out),
+                false => out.put(UNKNOWN_EVENT),
+            }
+            out.put(UNKNOWN_EVENT);
         } else {
             self.put_task(line, out);
             columns::put_flags(event, !matches!(plan.style, Style::Counter), source, out);

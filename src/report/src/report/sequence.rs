@@ -137,6 +137,9 @@ impl<'s, 't> Reader<'s, 't> {
     #[cold]
     fn note_gap(&mut self, gap: Lost, batch: &mut Batch<'s, 't>) {
         self.head = self.read();
+        if gap.cpu.is_some() && self.sieve.as_ref().is_some_and(|sieve| !sieve.has_cpu(gap.cpu)) {
+            return;
+        }
         let ends_it = |event: &Event<'_>| {
             (event.buffer(), event.cpu(), event.time()) == (gap.buffer, gap.cpu, gap.time)
         };
@@ -178,7 +181,7 @@ impl<'s, 't> Reader<'s, 't> {
             body = Body::Printed(start..batch.text.len());
         } else if let Style::Graph(graph) = &plan.style {
             let mut ending = None;
-            internals::next_on_cpu(&mut self.records, &event, |next| {
+            internals::next_in_buffer(&mut self.records, &event, |next| {
                 ending = graph.ends(&event, next, source.machine.order);
                 ending.is_some()
             });
