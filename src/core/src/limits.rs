@@ -28,5 +28,12 @@ pub const MAX_REGEX_SIZE: usize = 1 << 10;
 /// How deeply the groups of a regular expression may nest.
 pub const MAX_REGEX_NESTING: usize = 32;
 
+/// How many anchors, such as `^` and `\b`, one alternative of a regular expression may have.
+pub const MAX_REGEX_ANCHORS: usize = 8;
+
+/// How many repetitions and alternatives a regular expression may have inside repeated groups that
+/// can be empty; and, if it has back-references, how many of all three it may have anywhere.
+pub const MAX_REGEX_CHOICES: usize = 3;
+
 /// The longest print format, in bytes. Those of real kernels stay under 20,000.
 pub const MAX_PRINT_FORMAT_LEN: usize = 1 << 20;

@@ -11,6 +11,7 @@ mod number;
 mod parse;
 mod pattern;
 mod posix;
+mod regex_cost;
 mod rule;
 mod select;
 #[cfg(test)]

@@ -5,6 +5,7 @@
 
 use std::fmt::Write;
 
+use super::regex_cost::Cost;
 use crate::limits::{MAX_REGEX_NESTING, MAX_REGEX_SIZE};
 use crate::text::leading_number;
 
@@ -22,7 +23,7 @@ pub enum RegexError {
     #[error("its groups nest more than {MAX_REGEX_NESTING} deep")]
     TooDeep,
     /// It asks for something that can take the C library unbounded time or stack.
-    #[error("{0}, which can take unbounded time")]
+    #[error("{0}, which is over the limit on work")]
     Unbounded(&'static str),
     /// It has `\1` to `\9`, which the `regex` crate lacks.
     #[error("back-references are not supported")]
@@ -38,7 +39,7 @@ use RegexError::Syntax;
 /// regard to case.
 pub fn translate_regex(pattern: &[u8]) -> Result<String, RegexError> {
     let translation = Translation::of(pattern)?;
-    if translation.back_references > 0 {
+    if translation.level.cost().references > 0 {
         return Err(RegexError::BackReference);
     }
     Ok(translation.out)
@@ -53,19 +54,37 @@ pub(super) fn check(pattern: &[u8]) -> Result<(), RegexError> {
 struct Atom {
     /// Where it starts in the output.
     start: usize,
-    /// The size of the pattern, and the number of back-references, before it.
-    size_before: usize,
-    references_before: usize,
+    cost: Cost,
     repeated: bool,
+}
+
+/// The whole pattern, or a group, as far as it has been read.
+#[derive(Default)]
+struct Level {
+    /// Where it starts in the output.
+    start: usize,
+    /// Its alternatives before the current one.
+    earlier: Option<Cost>,
+    /// The current alternative, but for `last`.
+    sequence: Cost,
+    last: Option<Atom>,
+}
+
+impl Level {
+    fn current(&self) -> Cost {
+        self.sequence.then(self.last.map_or(Cost::default(), |atom| atom.cost))
+    }
+
+    fn cost(&self) -> Cost {
+        self.earlier.map_or(self.current(), |earlier| earlier.or(self.current()))
+    }
 }
 
 #[derive(Default)]
 struct Translation {
     out: String,
-    size: usize,
-    back_references: usize,
-    last: Option<Atom>,
-    open: Vec<Atom>,
+    level: Level,
+    outer: Vec<Level>,
 }
 
 impl Translation {
@@ -76,11 +95,9 @@ impl Translation {
             let after = this.element(rest, starts_branch)?;
             starts_branch = matches!(rest, [b'\\', b'(' | b'|', ..]);
             rest = after;
-            if this.size > MAX_REGEX_SIZE {
-                return Err(RegexError::TooLarge);
-            }
+            this.level.cost().check()?;
         }
-        if this.open.is_empty() { Ok(this) } else { Err(Syntax("\\( is not closed")) }
+        if this.outer.is_empty() { Ok(this) } else { Err(Syntax("\\( is not closed")) }
     }
 
     /// Translates what `pattern` starts with, and returns the rest.
@@ -89,11 +106,11 @@ impl Translation {
         pattern: &'a [u8],
         starts_branch: bool,
     ) -> Result<&'a [u8], RegexError> {
-        let can_repeat = self.last.is_some();
+        let can_repeat = self.level.last.is_some();
         let rest = &pattern[1..];
         match (pattern[0], rest) {
-            (b'^', _) if starts_branch => self.mark("^"),
-            (b'$', [] | [b'\\', b')' | b'|', ..]) => self.mark("$"),
+            (b'^', _) if starts_branch => self.anchor("^"),
+            (b'$', [] | [b'\\', b')' | b'|', ..]) => self.anchor("$"),
             (b'.', _) => self.atom("."),
             (b'*', _) if can_repeat => self.repeat(0, None, false)?,
             (b'[', _) => return self.class(rest),
@@ -107,28 +124,31 @@ impl Translation {
 
     fn escape(&mut self, escaped: u8) -> Result<(), RegexError> {
         match escaped {
-            b'(' if self.open.len() >= MAX_REGEX_NESTING => return Err(RegexError::TooDeep),
+            b'(' if self.outer.len() >= MAX_REGEX_NESTING => return Err(RegexError::TooDeep),
             b'(' => {
-                self.open.push(self.here());
-                self.mark("(?:");
+                let inner = Level { start: self.out.len(), ..Level::default() };
+                self.outer.push(std::mem::replace(&mut self.level, inner));
+                self.out.push_str("(?:");
             }
             b')' => {
-                self.mark(")");
-                self.last = Some(self.open.pop().ok_or(Syntax("\\) closes nothing"))?);
+                let outer = self.outer.pop().ok_or(Syntax("\\) closes nothing"))?;
+                let inner = std::mem::replace(&mut self.level, outer);
+                self.append(inner.start, ")", inner.cost().grouped());
             }
-            b'|' => self.mark("|"),
-            b'+' if self.last.is_some() => self.repeat(1, None, true)?,
-            b'?' if self.last.is_some() => self.repeat(0, Some(1), true)?,
-            b'<' => self.mark("\\b{start}"),
-            b'>' => self.mark("\\b{end}"),
-            b'`' => self.mark("^"),
-            b'\'' => self.mark("$"),
-            b'b' | b'B' => self.mark(&format!("\\{}", char::from(escaped))),
+            b'|' => {
+                let (start, earlier) = (self.level.start, Some(self.level.cost()));
+                self.level = Level { start, earlier, ..Level::default() };
+                self.out.push('|');
+            }
+            b'+' if self.level.last.is_some() => self.repeat(1, None, true)?,
+            b'?' if self.level.last.is_some() => self.repeat(0, Some(1), true)?,
+            b'<' => self.anchor("\\b{start}"),
+            b'>' => self.anchor("\\b{end}"),
+            b'`' => self.anchor("^"),
+            b'\'' => self.anchor("$"),
+            b'b' | b'B' => self.anchor(&format!("\\{}", char::from(escaped))),
             b'w' | b'W' | b's' | b'S' => self.atom(&format!("\\{}", char::from(escaped))),
-            b'1'..=b'9' => {
-                self.atom("");
-                self.back_references += 1;
-            }
+            b'1'..=b'9' => self.append(self.out.len(), "", Cost::reference()),
             // The C library keeps the case of an escaped letter, and takes the text as upper case.
             b'a'..=b'z' => self.atom("[^\\x00-\\xff]"),
             literal => self.atom(&format!("\\x{literal:02x}")),
@@ -136,43 +156,36 @@ impl Translation {
         Ok(())
     }
 
-    fn here(&self) -> Atom {
-        Atom {
-            start: self.out.len(),
-            size_before: self.size,
-            references_before: self.back_references,
-            repeated: false,
-        }
-    }
-
-    /// Writes something that cannot be repeated.
-    fn mark(&mut self, text: &str) {
-        self.atom(text);
-        self.last = None;
+    /// Writes the end of an atom that began at `start`.
+    fn append(&mut self, start: usize, text: &str, cost: Cost) {
+        self.level.sequence = self.level.current();
+        self.level.last = Some(Atom { start, cost, repeated: false });
+        self.out.push_str(text);
     }
 
     fn atom(&mut self, text: &str) {
-        self.last = Some(self.here());
+        self.append(self.out.len(), text, Cost::character(1));
+    }
+
+    /// No repetition can follow an anchor.
+    fn anchor(&mut self, text: &str) {
+        self.level.sequence = self.level.current().then(Cost::anchor());
+        self.level.last = None;
         self.out.push_str(text);
-        self.size += 1;
     }
 
     /// `stacks` says whether this repetition may follow another.
     fn repeat(&mut self, min: usize, max: Option<usize>, stacks: bool) -> Result<(), RegexError> {
-        let atom = self.last.filter(|atom| stacks || !atom.repeated);
+        let atom = self.level.last.filter(|atom| stacks || !atom.repeated);
         let atom = atom.ok_or(Syntax("a repetition has nothing to repeat"))?;
-        if self.back_references > atom.references_before {
-            return Err(RegexError::Unbounded("it repeats a back-reference"));
-        }
         if atom.repeated {
             self.out.insert_str(atom.start, "(?:");
             self.out.push(')');
         }
         let upper = max.map(|max| max.to_string()).unwrap_or_default();
         _ = write!(self.out, "{{{min},{upper}}}");
-        let copies = max.unwrap_or(min + 1).max(1);
-        self.size = atom.size_before + (self.size - atom.size_before) * copies + 1;
-        self.last = Some(Atom { repeated: true, ..atom });
+        self.level.last =
+            Some(Atom { cost: atom.cost.repeated(min, max)?, repeated: true, ..atom });
         Ok(())
     }
 
@@ -206,7 +219,6 @@ impl Translation {
         };
         let mut rest = members;
         while rest.len() == members.len() || !rest.starts_with(b"]") {
-            self.size += 1;
             if let Some(inside) = rest.strip_prefix(b"[:") {
                 let found = NAMES.iter().find_map(|name| {
                     Some((name, inside.strip_prefix(name.as_bytes())?.strip_prefix(b":]")?))
@@ -236,7 +248,7 @@ impl Translation {
             }
             rest = after;
         }
-        self.atom(&(class + "]"));
+        self.append(self.out.len(), &(class + "]"), Cost::character(members.len() - rest.len()));
         Ok(&rest[1..])
     }
 }

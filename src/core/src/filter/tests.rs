@@ -244,7 +244,18 @@ fn long_lists_work_and_limits_are_named() {
     assert_eq!(refusal(&".".repeat(MAX_REGEX_SIZE + 1)), RegexError::TooLarge);
     assert_eq!(refusal("\\(a\\{255\\}\\)\\{255\\}"), RegexError::TooLarge);
     assert_eq!(refusal(&"\\(".repeat(MAX_REGEX_NESTING + 1)), RegexError::TooDeep);
-    assert!(matches!(refusal("\\(\\)\\(\\1\\1\\)*"), RegexError::Unbounded(_)));
+    for explosive in [
+        r"\(\)\(\1\1\)*".to_owned(),
+        r"\(^\)*".repeat(20),
+        r"\b".repeat(60),
+        format!(r"\({}\)*", r"\(a\?\|b\?\)".repeat(25)),
+        r"\(a*\)\(a*\)\(a*\)\1\2\3b".to_owned(),
+    ] {
+        assert!(matches!(refusal(&explosive), RegexError::Unbounded(_)), "{explosive}");
+    }
+    for harmless in [r"\(a*\)*b", r"\(.*\)-\1", &[r"\bword\b"; 50].join(r"\|")] {
+        assert_eq!(posix::check(harmless.as_bytes()), Ok(()), "{harmless}");
+    }
 }
 
 #[test]
@@ -252,7 +263,7 @@ fn basic_syntax_is_translated() {
     for (basic, expected) in [
         (r"\d\D", r"[^\x00-\xff]\x44"),
         ("^a|b+$", r"^\x61\x7c\x62\x2b$"),
-        (r"*\(^.\|$\)\{2,\}", r"\x2a(?:^.|$){2,}"),
+        (r"*\(^.\|$\)\{2\}", r"\x2a(?:^.|$){2,2}"),
         (r"\<.\+\?^$.", r"\b{start}(?:.{1,}){0,1}\x5e\x24."),
         ("[^]a-c[:digit:]-]", r"[^\x5d-\x5d\x41-\x43[:digit:]\x2d-\x2d]"),
     ] {
