@@ -175,12 +175,14 @@ void use_filter(void)
 void read_page(void)
 {
 	struct blob *source = blob(PAGE);
-	int size = tep_get_sub_buffer_size(tep), room = next();
+	int size = tep_get_sub_buffer_data_size(tep) ? tep_get_sub_buffer_size(tep) : 0, room = next();
 	struct kbuffer *kbuf, *copy;
 	struct kbuffer_raw_info info;
 	unsigned long long time;
 	char *page, *out;
 
+	if (size >= 0 && size < tep_get_page_size(tep))
+		size = tep_get_page_size(tep);
 	if (size < 16 || size > 8192 || !(kbuf = tep_kbuffer(tep)))
 		return;
 	page = memcpy(calloc(size, 1), source->bytes, source->size < (size_t)size ? source->size : (size_t)size);
