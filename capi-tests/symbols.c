@@ -57,6 +57,14 @@ TEST(absolute_and_mapping_symbols_are_skipped)
 	CHECK_STR(function(0x140), "first");
 }
 
+TEST(far_past_a_modules_function_only_marked_data_has_no_name)
+{
+	tep_parse_kallsyms(tep, "100000 t plain\t[a]\n200000 t arm\t[b]\n200040 t $d\t[b]\n300000 t end\t[c]\n");
+	CHECK_STR(function(0x150000), "plain");
+	CHECK_STR(function(0x200080), "arm");
+	CHECK_STR(function(0x250000), is_ours() ? NULL : "arm");
+}
+
 TEST(a_bad_line_stops_the_parse)
 {
 	CHECK_INT(tep_parse_kallsyms(tep, "100 T first\n200 T second\nnonsense\n300 T third\n"), -1);

@@ -7,6 +7,7 @@ mod names;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 use index::Index;
@@ -15,7 +16,7 @@ use names::{Name, Names};
 
 use crate::text::{self, LineError};
 
-/// An address this far past the start of a module's function is not inside it.
+/// Data this far past the start of a module's function is not one of its literal pools.
 const LARGEST_MODULE_FUNCTION: u64 = 128 << 10;
 
 /// The symbol that holds an address. In memory a NUL follows its name and its module's name, and
@@ -57,6 +58,8 @@ pub struct Symbols {
     entries: Vec<Entry>,
     /// The address of each entry.
     addresses: Vec<u64>,
+    /// Where Arm's mapping symbols say that data begins in a module.
+    data_starts: BTreeSet<u64>,
     index: OnceLock<Index>,
     loaded_modules: Modules,
     /// Set if the trace was recorded in an earlier boot than the one that the symbols are from.
@@ -101,6 +104,8 @@ impl Symbols {
         kallsyms::read(text::until_nul(text), |kallsyms::Line { address, kind, name, module }| {
             if !matches!(kind, b'A' | b'a') && !name.starts_with(b"$") {
                 self.push(name, address, module, matches!(kind, b'T' | b't' | b'W' | b'w'));
+            } else if name.starts_with(b"$d") && module.is_some() {
+                self.data_starts.insert(address);
             }
         })
     }
@@ -140,9 +145,11 @@ impl Symbols {
     fn find_as_added(&self, address: u64) -> Option<Symbol<'_>> {
         let index = self.index.get_or_init(|| Index::new(&self.addresses));
         let (position, start, size) = index.find(&self.addresses, address)?;
-        let entry = &self.entries[position];
-        // Most kernels list no data symbols, and a module's data lies after its last function.
-        if address - start >= LARGEST_MODULE_FUNCTION && entry.is_code() && entry.module().is_some()
+        // An Arm kernel prints a module's data as a bare address. Others name it after the module's
+        // last function, as libtraceevent always does.
+        if address - start >= LARGEST_MODULE_FUNCTION
+            && self.entries[position].is_code()
+            && self.data_starts.range(start..=address).next().is_some()
         {
             return None;
         }
