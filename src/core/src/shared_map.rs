@@ -45,7 +45,7 @@ pub(crate) enum OnDuplicate {
 }
 
 impl<V> SharedMap<V> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn get(&self, key: u32) -> Option<&V> {
         let index = self.indexes.get(self.current_index.load(Ordering::Acquire))?.get()?;
         let (_, entry) = probe(index, key);
@@ -58,7 +58,7 @@ impl<V> SharedMap<V> {
     }
 
     /// The value that was stored `position`th.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn value(&self, position: usize) -> Option<&V> {
         let (level, offset) = place(position);
         self.values.get(level)?.get()?.get(offset)?.get()

@@ -1,7 +1,8 @@
 //! `tep_print_event`.
 
+use std::cell::OnceCell;
 use std::ffi::{CStr, c_char, c_int, c_void};
-use std::ptr::NonNull;
+use std::ptr::{NonNull, null_mut};
 
 use tep_core::Sink;
 use tep_core::print::FAILED_PREFIX;
@@ -32,18 +33,7 @@ struct Line<'a> {
     data: &'a [u8],
 }
 
-/// Where printing stopped to have a handler called.
-#[derive(Clone, Copy)]
-struct Pause {
-    event: NonNull<tep_event>,
-    /// How many items of the format are done; `usize::MAX` if all are.
-    done: usize,
-}
-
 /// The body of `tep_print_event`.
-///
-/// Printing pauses to call a handler, outside the panic guard and with nothing to drop. A thread can
-/// so be cancelled, or exit, inside its handler.
 ///
 /// # Safety
 /// As for `tep_print_event`.
@@ -55,74 +45,131 @@ unsafe extern "C-unwind" fn tep_rs_print_event(
     fmt: *const c_char,
     selectors: *mut VaList,
 ) {
-    let mut done = 0;
-    // SAFETY: the caller's promise; whoever registered the handler vouched for it.
+    let call = Call { tep, s, record, fmt, selectors };
+    // SAFETY: the caller's promise.
     unsafe {
-        while let Some(pause) =
-            guard(None, || Some(print_from(tep, s, record, fmt, selectors, done)))
-        {
-            let event = pause.event.as_ptr();
-            if (*event)
-                .handler
-                .is_none_or(|handler| handler(s, record, event, (*event).context) != 0)
-            {
-                guard((), || {
-                    let line = Line {
-                        host: HandleHost::new(tep)?,
-                        event,
-                        record,
-                        data: record_data(record)?,
-                    };
-                    Seq::write(s, |out| line.print_info(out))
-                });
-            }
-            done = pause.done;
-            if done == usize::MAX {
-                break;
-            }
+        if let Some(pause) = guard(None, || Some(call.start())) {
+            call.finish(pause);
         }
     }
 }
 
-/// Prints the items of the format from number `done` on.
-///
-/// # Safety
-/// As for `tep_print_event`; the selectors of the items before that one have been taken.
-#[inline(never)]
-unsafe fn print_from(
+/// The arguments of `tep_print_event`. The methods' safety rests on what its caller promises.
+struct Call {
     tep: *mut tep_handle,
     s: *mut trace_seq,
     record: *mut tep_record,
     fmt: *const c_char,
     selectors: *mut VaList,
-    done: usize,
-) -> Option<Pause> {
-    // SAFETY: the caller's promise.
-    unsafe {
-        let (host, data) = (HandleHost::new(tep)?, record_data(record).filter(|_| !fmt.is_null())?);
-        let handle = host.handle();
-        let Some(event) = handle.events.by_record(data, handle.order()) else {
-            Seq::write(s, |out| out.put(b"[UNKNOWN EVENT]"));
-            return None;
-        };
-        let uncached;
-        let items = match handle.line_formats.get(fmt) {
-            Some(format) => &format.items,
-            None => {
-                uncached = LineFormat::parse(CStr::from_ptr(fmt));
-                &uncached.items
-            }
-        };
-        let mut out = Seq::new(s)?;
-        let left =
-            Line { host, event, record, data }.print(items.get(done..)?, selectors, &mut out);
-        out.terminate();
-        let done = match left? {
-            0 => usize::MAX,
-            left => items.len() - left,
-        };
-        Some(Pause { event: NonNull::new(event)?, done })
+}
+
+/// Where printing stopped to have a handler called.
+#[derive(Clone, Copy)]
+struct Pause {
+    event: NonNull<tep_event>,
+    items_left: usize,
+}
+
+impl Call {
+    /// # Safety
+    /// See the type; `event` is in the handle.
+    #[inline(always)]
+    unsafe fn line(&self, event: *mut tep_event) -> Option<Line<'_>> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            Some(Line {
+                host: HandleHost::new(self.tep)?,
+                event,
+                record: self.record,
+                data: record_data(self.record)?,
+            })
+        }
     }
+
+    /// Prints until the format ends or a handler has to be called.
+    ///
+    /// # Safety
+    /// See the type.
+    #[inline(never)]
+    unsafe fn start(&self) -> Option<Pause> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let mut line = self.line(null_mut()).filter(|_| !self.fmt.is_null())?;
+            let (handle, mut out) = (tep_handle::get(self.tep)?, Seq::new(self.s)?);
+            let Some(event) = handle.events.by_record(line.data, handle.order()) else {
+                return print_unknown_event(self.s);
+            };
+            line.event = event;
+            // This is how nearly everyone asks for the event's own text.
+            let items_left = if Selector(self.fmt.cast()).is(b"%s\0") {
+                let selector = Selector::new(tep_va_pointer(self.selectors));
+                line.print_text(selector, &Spec::default(), &mut out).then_some(0)
+            } else {
+                match handle.line_formats.get(self.fmt) {
+                    Some(format) => line.print(&format.items, self.selectors, &mut out),
+                    None => return self.resume(event, usize::MAX),
+                }
+            };
+            out.terminate();
+            Some(Pause { items_left: items_left?, event: NonNull::new(event)? })
+        }
+    }
+
+    /// Like [`Self::start`], for the last `items_left` items of the format at most.
+    ///
+    /// # Safety
+    /// See the type; the selectors of the items before those have been taken.
+    #[cold]
+    #[inline(never)]
+    unsafe fn resume(&self, event: *mut tep_event, items_left: usize) -> Option<Pause> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let (line, uncached) = (self.line(event)?, OnceCell::new());
+            let cached = line.host.handle().line_formats.get(self.fmt);
+            let format = cached.unwrap_or_else(|| {
+                uncached.get_or_init(|| LineFormat::parse(CStr::from_ptr(self.fmt)))
+            });
+            let items = &format.items[format.items.len().saturating_sub(items_left)..];
+            let items_left = Seq::write(self.s, |out| line.print(items, self.selectors, out))??;
+            Some(Pause { event: NonNull::new(event)?, items_left })
+        }
+    }
+
+    /// Calls the handler, and prints the rest. The call is outside the panic guard, with nothing to
+    /// drop, so a thread can be cancelled or exit inside its handler.
+    ///
+    /// # Safety
+    /// See the type.
+    #[inline(never)]
+    unsafe fn finish(&self, mut pause: Pause) {
+        let event = pause.event.as_ptr();
+        loop {
+            // SAFETY: the caller's promise; whoever registered the handler vouched for it.
+            let next = unsafe {
+                let handled = (*event).handler.is_some_and(|handler| {
+                    handler(self.s, self.record, event, (*event).context) == 0
+                });
+                guard(None, || {
+                    if !handled {
+                        let line = self.line(event)?;
+                        Seq::write(self.s, |out| line.print_info(out));
+                    }
+                    (pause.items_left > 0).then(|| self.resume(event, pause.items_left))
+                })
+            };
+            let Some(next) = next else { return };
+            pause = next;
+        }
+    }
+}
+
+/// # Safety
+/// `s` is NULL or a sequence.
+#[cold]
+unsafe fn print_unknown_event(s: *mut trace_seq) -> Option<Pause> {
+    // SAFETY: the caller's promise.
+    unsafe { Seq::write(s, |out| out.put(b"[UNKNOWN EVENT]")) };
+    None
 }
 
 /// An argument that takes more than a burst to print.

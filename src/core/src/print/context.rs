@@ -28,17 +28,20 @@ pub(super) enum Fault {
 }
 
 impl Fault {
+    pub(super) fn text(self) -> &'static [u8] {
+        const { assert!(MAX_PRINT_WIDTH == 32768) };
+        match self {
+            Self::Unknown => b"?",
+            Self::Outside => b"<outside record>",
+            Self::TooWide => b"<width over the limit of 32768>",
+            Self::TooComplex => b"<expression over the limit on nesting or work>",
+            Self::TooLong => b"<text over the limit on length>",
+        }
+    }
+
     #[cold]
     pub(super) fn print(self, out: &mut impl Sink) {
-        match self {
-            Self::Unknown => out.put(b"?"),
-            Self::Outside => out.put(b"<outside record>"),
-            Self::TooWide => {
-                out.put(format!("<width over the limit of {MAX_PRINT_WIDTH}>").as_bytes())
-            }
-            Self::TooComplex => out.put(b"<expression over the limit on nesting or work>"),
-            Self::TooLong => out.put(b"<text over the limit on length>"),
-        }
+        out.put(self.text());
     }
 }
 

@@ -38,12 +38,44 @@ impl Load {
         Some(Self { left_shift, right_shift, signed: int.signed, ..self })
     }
 
+    /// The same load in its quickest form, if it has one and is extended as `signed` says.
+    pub(super) fn direct(self, signed: bool) -> Option<DirectLoad> {
+        let is_direct = self.order == ByteOrder::Little && self.left_shift == 0;
+        (is_direct && (self.signed == signed || self.right_shift == 0))
+            .then_some(DirectLoad { word_offset: self.word_offset, shift: self.right_shift })
+    }
+
     #[inline(always)]
     pub(super) fn read(&self, record: &[u8]) -> Evaluated<u64> {
         let word = self.order.u64(record, self.word_offset as usize).ok_or(Fault::Outside)?;
         let top = word << self.left_shift;
         let (signed, unsigned) = ((top as i64 >> self.right_shift) as u64, top >> self.right_shift);
         Ok(if self.signed { signed } else { unsigned })
+    }
+}
+
+/// A [`Load`] of a whole little-endian integer, which takes one shift.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct DirectLoad {
+    word_offset: u32,
+    shift: u8,
+}
+
+impl DirectLoad {
+    #[inline(always)]
+    fn word(&self, record: &[u8]) -> Option<u64> {
+        let start = self.word_offset as usize;
+        Some(u64::from_le_bytes(*record.get(start..start.wrapping_add(8))?.first_chunk()?))
+    }
+
+    #[inline(always)]
+    pub(super) fn unsigned(&self, record: &[u8]) -> Option<u64> {
+        Some(self.word(record)? >> self.shift)
+    }
+
+    #[inline(always)]
+    pub(super) fn signed(&self, record: &[u8]) -> Option<i64> {
+        Some(self.word(record)? as i64 >> self.shift)
     }
 }
 

@@ -6,7 +6,7 @@ use super::buffer::Buffer;
 use super::call::Call;
 use super::context::{Context, Evaluated, Fault};
 use super::literal::Literal;
-use super::number::{Load, Number, Weight};
+use super::number::{DirectLoad, Number, Weight};
 use super::place::Place;
 use super::table::Table;
 use super::value_text::{put_character, put_kernel_string, put_pointer};
@@ -36,12 +36,14 @@ pub(super) struct Conversion {
 #[repr(u8)]
 pub(super) enum Op {
     Nothing,
-    SignedField(Load),
-    UnsignedField(Load),
-    HexField(Load),
-    AddressField(Load),
+    SignedField(DirectLoad),
+    UnsignedField(DirectLoad),
+    HexField(DirectLoad),
+    AddressField(DirectLoad),
     /// `%s` of a fixed array of 16 bytes, as task names are, at this offset.
     NameField(u32),
+    Signed(Number),
+    Unsigned(Number),
     /// An integer of the given size.
     Integer(Number, u8),
     Character(Number),
@@ -75,7 +77,7 @@ pub(super) fn run(steps: &[Step], context: &Context<'_>, out: &mut impl Sink) {
         if let Literal::Short(text) = literal {
             text.print(usize::MAX, &mut burst);
         }
-        let printed = conversion.op.print_common(context.record, &mut burst);
+        let printed = conversion.op.print_common(context, &mut burst);
         drop(burst);
         if printed.is_none() {
             conversion.print(context, out);
@@ -134,7 +136,9 @@ impl Op {
 
     pub(super) fn weight(&self) -> Weight {
         match self {
-            Self::Integer(number, _)
+            Self::Signed(number)
+            | Self::Unsigned(number)
+            | Self::Integer(number, _)
             | Self::Character(number)
             | Self::KernelString(number)
             | Self::Pointer(number, _)
@@ -153,15 +157,25 @@ impl Op {
         }
     }
 
-    /// Prints the commonest cases. `None`, with nothing printed, for any other and on a fault.
+    /// Prints the commonest cases. `None`, with nothing printed, for any other and for a field
+    /// that is outside the record.
     #[inline(always)]
-    fn print_common(&self, record: &[u8], out: &mut impl Sink) -> Option<()> {
+    fn print_common(&self, context: &Context<'_>, out: &mut impl Sink) -> Option<()> {
+        let record = context.record;
         match self {
             Self::Nothing => {}
-            Self::SignedField(load) => printf::put_signed(load.read(record).ok()? as i64, out),
-            Self::UnsignedField(load) => printf::put_unsigned(load.read(record).ok()?, out),
-            Self::HexField(load) => printf::put_hex(load.read(record).ok()?, out),
-            Self::AddressField(load) => printf::put_address(load.read(record).ok()?, out),
+            Self::SignedField(load) => printf::put_signed(load.signed(record)?, out),
+            Self::UnsignedField(load) => printf::put_unsigned(load.unsigned(record)?, out),
+            Self::HexField(load) => printf::put_hex(load.unsigned(record)?, out),
+            Self::AddressField(load) => printf::put_address(load.unsigned(record)?, out),
+            Self::Signed(number) => match number.evaluate(context) {
+                Ok(value) => printf::put_signed(value as i64, out),
+                Err(fault) => out.put(fault.text()),
+            },
+            Self::Unsigned(number) => match number.evaluate(context) {
+                Ok(value) => printf::put_unsigned(value, out),
+                Err(fault) => out.put(fault.text()),
+            },
             Self::NameField(offset) => {
                 let name = record.get(*offset as usize..)?.first_chunk()?;
                 out.put_block(name, len_before_nul(name));
@@ -235,6 +249,8 @@ impl Op {
             Self::Buffer(buffer) => buffer.print(context, out)?,
             Self::Call(call) => _ = call.run(context, out)?,
             Self::Sequence(steps, _) => run(steps, context, out),
+            Self::Signed(number) => printf::put_signed(number.evaluate(context)? as i64, out),
+            Self::Unsigned(number) => printf::put_unsigned(number.evaluate(context)?, out),
             Self::NameField(offset) => {
                 let rest = context.record.get(*offset as usize..).unwrap_or_default();
                 let name = until_nul(&rest[..rest.len().min(16)]);
@@ -243,7 +259,7 @@ impl Op {
                 }
                 out.put(name);
             }
-            _ => self.print_common(context.record, out).ok_or(Fault::Outside)?,
+            _ => self.print_common(context, out).ok_or(Fault::Outside)?,
         }
         Ok(())
     }

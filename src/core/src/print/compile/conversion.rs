@@ -131,10 +131,9 @@ impl Compiler<'_> {
         // An argument that is narrower than its conversion has no sign to an unsigned one.
         let signed = spec.is_signed() && (passed.signed || size <= passed.size);
         let number = self.int_from(typed, Int { size: size.min(passed.size), signed });
-        let plain_field = if let (Number::Field(load), true) = (&number, spec.is_plain()) {
-            Some(*load)
-        } else {
-            None
+        let plain_field = match &number {
+            Number::Field(load) if spec.is_plain() => load.direct(spec.is_signed()),
+            _ => None,
         };
         match (spec.letter, plain_field) {
             (b'd' | b'i', Some(load)) => Op::SignedField(load),
@@ -146,6 +145,8 @@ impl Compiler<'_> {
             (b'p', _) => Op::Pointer(number, Extension::of(letters)),
             (b's', _) if number.constant() == Some(0) => constant(b"(null)"),
             (b's', _) => Op::KernelString(number),
+            (b'd' | b'i', _) if spec.is_plain() => Op::Signed(number),
+            (b'u', _) if spec.is_plain() => Op::Unsigned(number),
             (b'c', _) => Op::Character(number),
             _ => Op::Integer(number, size),
         }
