@@ -12,6 +12,8 @@ pub(crate) enum Rank {
     Char,
     Short,
     Int,
+    /// `size_t` and its kin, until [`Scalar::settled`] says which of its neighbours that is.
+    Size,
     Long,
     LongLong,
 }
@@ -29,6 +31,7 @@ impl Scalar {
     pub(crate) const CHAR: Self = Self::new(Rank::PlainChar, false);
     pub(crate) const INT: Self = Self::new(Rank::Int, true);
     pub(crate) const LONG: Self = Self::new(Rank::Long, true);
+    pub(crate) const SIZE: Self = Self::new(Rank::Size, false);
     pub(crate) const UNSIGNED_LONG: Self = Self::new(Rank::Long, false);
     pub(crate) const U64: Self = Self::new(Rank::LongLong, false);
 
@@ -47,6 +50,16 @@ impl Scalar {
         Self::new(rank, int.signed)
     }
 
+    /// The same type by one of C's own names.
+    pub(crate) fn settled(self, long_size: u8) -> Self {
+        match self.rank {
+            Rank::Size => {
+                Self::new(if long_size == 4 { Rank::Int } else { Rank::Long }, self.signed)
+            }
+            _ => self,
+        }
+    }
+
     /// Its size and sign on a machine whose `long` has `long_size` bytes.
     #[inline]
     pub fn on(self, long_size: u8) -> Int {
@@ -54,7 +67,7 @@ impl Scalar {
             Rank::Bool | Rank::PlainChar | Rank::Char => 1,
             Rank::Short => 2,
             Rank::Int => 4,
-            Rank::Long => long_size,
+            Rank::Size | Rank::Long => long_size,
             Rank::LongLong => 8,
         };
         Int { size, signed: self.signed }
@@ -142,8 +155,10 @@ pub(crate) fn typedef(name: &[u8]) -> Option<Scalar> {
         b"s32" | b"int32_t" | b"pid_t" | b"clockid_t" | b"key_t" | b"kernel_rwf_t" => {
             (Rank::Int, true)
         }
-        b"ulong" | b"u_long" | b"size_t" | b"uintptr_t" | b"pgoff_t" => (Rank::Long, false),
-        b"ssize_t" | b"intptr_t" | b"ptrdiff_t" | b"off_t" => (Rank::Long, true),
+        b"ulong" | b"u_long" | b"uintptr_t" | b"pgoff_t" => (Rank::Long, false),
+        b"size_t" => (Rank::Size, false),
+        b"ssize_t" | b"ptrdiff_t" => (Rank::Size, true),
+        b"intptr_t" | b"off_t" => (Rank::Long, true),
         b"u64" | b"le64" | b"be64" | b"uint64_t" => (Rank::LongLong, false),
         b"s64" | b"int64_t" | b"loff_t" | b"ktime_t" | b"time64_t" => (Rank::LongLong, true),
         _ => return None,

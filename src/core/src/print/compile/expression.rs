@@ -52,7 +52,7 @@ impl<'a> Compiler<'a> {
             Node::SizeOf(operand) => {
                 let ty = self.type_of(operand);
                 let size = self.size_of(&ty).map_or(Number::UNKNOWN, Number::Constant);
-                Typed::number(size, Scalar::UNSIGNED_LONG)
+                Typed::number(size, Scalar::SIZE.settled(self.machine.long_size))
             }
             Node::Braces(_) => self.initialize(Type::Unknown, id),
             Node::Generic(subject, choices) => self.generic(subject, choices),

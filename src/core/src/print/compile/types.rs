@@ -68,7 +68,7 @@ impl Compiler<'_> {
         }
         match self.syntax.node(id) {
             Node::VoidType => Type::Void,
-            Node::ScalarType(scalar) => Type::Scalar(scalar),
+            Node::ScalarType(scalar) => Type::Scalar(scalar.settled(self.machine.long_size)),
             Node::NamedType(tag, name) => Type::Named(tag, self.syntax.text(name).into()),
             Node::InlineStruct { empty: true } => Type::Aggregate(0, None),
             Node::InlineStruct { .. } | Node::AutoType => Type::Unknown,
@@ -171,8 +171,12 @@ impl Compiler<'_> {
                 (Type::Scalar(found), Type::Scalar(named))
                     if named.on(self.machine.long_size).size == size as u8 =>
                 {
-                    Type::Scalar(Scalar::new(named.rank, found.signed))
+                    Type::Scalar(
+                        Scalar::new(named.rank, found.signed).settled(self.machine.long_size),
+                    )
                 }
+                // BTF may know its members.
+                (Type::Aggregate(..), Type::Named(..)) => declared,
                 (sized, _) => sized,
             },
             None => declared,

@@ -1,0 +1,52 @@
+//! Constants, sizes and members that only BTF knows.
+
+use crate::harness::{BIG_64, LITTLE_64, Sample};
+use tep_core::btf::Btf;
+
+/// ```c
+/// enum mode { MODE_REL = 1, MODE_HARD = 8 };
+/// typedef short small_t;
+/// struct header { small_t id; small_t low: 3, high: 9; };
+/// ```
+fn btf() -> Btf {
+    let names = "\0short\0mode\0MODE_REL\0MODE_HARD\0small_t\0header\0id\0low\0high\0";
+    let name = |name: &str| names.find(&format!("\0{name}\0")).unwrap() as u32 + 1;
+    let types = [
+        &[name("short"), 1 << 24, 2, 1 << 24 | 16][..],
+        &[name("mode"), 6 << 24 | 2, 4, name("MODE_REL"), 1, name("MODE_HARD"), 8],
+        &[name("small_t"), 8 << 24, 1],
+        &[name("header"), 1 << 31 | 4 << 24 | 3, 4],
+        &[name("id"), 3, 0, name("low"), 3, 3 << 24 | 16, name("high"), 3, 9 << 24 | 19],
+    ]
+    .concat();
+    let size = 4 * types.len() as u32;
+    let header = [0x0001_eb9f, 24, 0, size, size, names.len() as u32];
+    let words = header.iter().chain(&types).flat_map(|word| word.to_le_bytes());
+    Btf::parse(&words.chain(names.bytes()).collect::<Vec<_>>()).unwrap()
+}
+
+#[test]
+fn they_are_unknown_until_it_is_loaded() {
+    // The bit-fields hold -3 and 77.
+    for (machine, bits) in [(LITTLE_64, 77 << 3 | 5), (BIG_64, 5 << 13 | 77 << 4)] {
+        let mut sample = Sample::new(machine).unsigned("u32 mode", 4, 9).array(
+            "struct header h",
+            2,
+            &[-7, bits],
+        );
+        let cases = [
+            (
+                r#""%s", __print_flags(REC->mode, "|", { MODE_REL, "REL" }, { MODE_HARD, "HARD" })"#,
+                "0x9",
+                "REL|HARD",
+            ),
+            (r#""%zu %zu", sizeof(small_t), sizeof(enum mode)"#, "? ?", "2 4"),
+            (r#""%d", (small_t)(REC->mode << 12)"#, "36864", "-28672"),
+            (r#""%p", (struct header *)0x100 + REC->mode"#, "0x124", "0x124"),
+            (r#""%d %d %d", REC->h.id, REC->h.low, (&REC->h)->high"#, "? ? ?", "-7 -3 77"),
+        ];
+        sample.prints(&cases.map(|(format, without, _)| (format, without)));
+        sample.kernel.btf = Some(btf());
+        sample.prints(&cases.map(|(format, _, with)| (format, with)));
+    }
+}
