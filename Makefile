@@ -9,7 +9,8 @@ LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 BINDIR ?= $(PREFIX)/bin
 # Where plugins are looked for when none lie beside the loaded library: the distribution's folder.
-PLUGINDIR ?= /usr/lib/$(shell $(CC) -print-multiarch)/traceevent/plugins
+PLUGINDIR ?= $(abspath /usr/lib/$(or $(shell $(CC) -print-multiarch 2>/dev/null), \
+	$(shell $(CC) -print-multi-os-directory 2>/dev/null))/traceevent/plugins)
 
 BUILD ?= build
 SHARED ?= ../shared
@@ -19,18 +20,31 @@ CARGO_TARGET ?=
 CARGO_TARGET_DIR ?= target
 PROFILE ?= release
 OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
+ifeq ($(origin AR),default)
+AR = $(shell $(CC) -print-prog-name=ar)
+endif
+
+# What is installed is linked by CC with LDFLAGS, and names no folder of the machine that built it.
+LINKER := $(filter-out %ccache %distcc,$(CC))
+CARGO_HOME ?= $(HOME)/.cargo
+RUSTC_FLAGS := $(foreach flag,$(RUSTFLAGS) -Clinker=$(firstword $(LINKER)) \
+	$(addprefix -Clink-arg=,$(wordlist 2,99,$(LINKER)) $(LDFLAGS)),"$(flag)",) \
+	"--remap-path-prefix=$(CURDIR)=.", "--remap-path-prefix=$(CARGO_HOME)=cargo"
+C_FLAGS := $(strip $(CPPFLAGS) $(CFLAGS) $(if $(filter -g%,$(CFLAGS)),-ffile-prefix-map=$(CURDIR)=.))
+CARGO_BUILD = env -u RUSTFLAGS CFLAGS='$(C_FLAGS)' $(CARGO) --config 'build.rustflags=[$(RUSTC_FLAGS)]'
 CARGO_FLAGS += --locked $(if $(CARGO_TARGET),--target $(CARGO_TARGET))
 CARGO_OUT := $(CARGO_TARGET_DIR)$(if $(CARGO_TARGET),/$(CARGO_TARGET))
-export CARGO_TARGET_DIR CC CFLAGS
+export CARGO_TARGET_DIR CC
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
-.PHONY: all install check test corpus-check lint rust-test demo clean FORCE
+.PHONY: all install uninstall check test corpus-check lint rust-test demo clean FORCE
 
-include $(wildcard src/*/*.mk) $(wildcard capi-tests/*.mk)
+include $(wildcard src/*/*.mk) $(wildcard capi-tests/*.mk) debian/packaging.mk
 
 all: lib
 install: install-lib
+uninstall: uninstall-lib
 
 # Shows the distribution's own trace-cmd printing a trace through this library.
 demo:
@@ -38,10 +52,11 @@ demo:
 	@$(MAKE) --no-print-directory --silent lib plugins
 	@capi-tests/demo $(BUILD)/lib capi-tests/fixtures/markers.dat
 
-# Everything that needs no recordings. `check` is the same tests, and installs nothing.
+# Everything that needs no recordings. `check` is the part that a distribution's own Rust can run,
+# and installs nothing.
 test:
 	@.ci/install-packages $$(sed 's/#.*//' .ci/packages)
-	$(MAKE) lint check
+	$(MAKE) lint check capi-races
 
 check: rust-test
 

@@ -1,7 +1,7 @@
 # The C tests; see docs/testing.md. Included by the top Makefile, which provides `lib` and `plugins`.
 .PHONY: capi-test capi-valgrind capi-races capi-corpus-check capi-programs
 check: capi-test
-check: capi-valgrind capi-races
+check: capi-valgrind
 corpus-check: capi-corpus-check
 
 CAPI_INCLUDE ?= include

@@ -10,7 +10,7 @@ SONAME := libtraceevent.so.1
 lib: $(BUILD)/lib/$(SONAME) $(BUILD)/lib/libtraceevent.so $(BUILD)/lib/libtraceevent.a
 
 $(CAPI_ARCHIVE): FORCE
-	TEP_PLUGIN_DIR='$(PLUGINDIR)' $(CARGO) build $(CARGO_FLAGS) --profile $(PROFILE) -p tep-capi
+	TEP_PLUGIN_DIR='$(PLUGINDIR)' $(CARGO_BUILD) build $(CARGO_FLAGS) --profile $(PROFILE) -p tep-capi
 
 $(BUILD)/obj/traceevent.o: $(CAPI_ARCHIVE) $(EXPORTS)
 	@mkdir -p $(@D)
@@ -35,7 +35,7 @@ $(BUILD)/lib/$(SONAME): $(BUILD)/obj/traceevent.o
 $(BUILD)/lib/libtraceevent.so: $(BUILD)/lib/$(SONAME)
 	ln -sf $(SONAME) $@
 
-.PHONY: install-lib
+.PHONY: install-lib uninstall-lib
 install-lib: lib
 	install -d $(DESTDIR)$(LIBDIR)/pkgconfig $(DESTDIR)$(INCLUDEDIR)/traceevent
 	install -m 755 $(BUILD)/lib/$(SONAME) $(DESTDIR)$(LIBDIR)/libtraceevent.so.$(ABI_VERSION)
@@ -46,3 +46,10 @@ install-lib: lib
 	sed -e 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|' \
 		-e 's|@VERSION@|$(ABI_VERSION)|; s|@STATIC_LIBS@|$(STATIC_LIBS)|' \
 		pkgconfig/libtraceevent.pc.in >$(DESTDIR)$(LIBDIR)/pkgconfig/libtraceevent.pc
+	chmod 644 $(DESTDIR)$(LIBDIR)/pkgconfig/libtraceevent.pc
+
+uninstall-lib:
+	rm -f $(addprefix $(DESTDIR)$(LIBDIR)/,libtraceevent.so.$(ABI_VERSION) $(SONAME) libtraceevent.so \
+		libtraceevent.a pkgconfig/libtraceevent.pc)
+	rm -f $(patsubst include/%,$(DESTDIR)$(INCLUDEDIR)/%,$(wildcard include/traceevent/*.h))
+	rmdir $(DESTDIR)$(INCLUDEDIR)/traceevent 2>/dev/null || true

@@ -6,19 +6,20 @@ PLUGIN_FILES := $(PLUGIN_NAMES:%=$(PLUGIN_FOLDER)/plugin_%.so)
 PLUGIN_ARCHIVE := $(CARGO_OUT)/plugins/libtep_plugin_shell.a
 PLUGIN_SHELL := src/plugins/shell
 
-.PHONY: plugins install-plugins
+.PHONY: plugins install-plugins uninstall-plugins
 all: plugins
 install: install-plugins
+uninstall: uninstall-plugins
 
 plugins: $(PLUGIN_FILES)
 
 $(PLUGIN_ARCHIVE): FORCE
-	$(CARGO) rustc $(CARGO_FLAGS) --profile plugins -p tep-plugin-shell --crate-type staticlib
+	$(CARGO_BUILD) rustc $(CARGO_FLAGS) --profile plugins -p tep-plugin-shell --crate-type staticlib
 
 $(PLUGIN_FOLDER)/plugin_%.so: $(PLUGIN_SHELL)/entry.c $(PLUGIN_SHELL)/exports.map $(PLUGIN_ARCHIVE) \
 		$(BUILD)/lib/libtraceevent.so.1
 	@mkdir -p $(@D)
-	$(CC) -O2 -Wall -Wextra $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -fPIC -shared -DPLUGIN=tep_standard_$* -DIS_$* \
+	$(CC) -O2 -Wall -Wextra $(C_FLAGS) $(LDFLAGS) -fPIC -shared -DPLUGIN=tep_standard_$* -DIS_$* \
 		-Wl,--version-script=$(PLUGIN_SHELL)/exports.map,-u,tep_plugin_loader,-u,tep_plugin_unloader \
 		-Wl,--gc-sections,--as-needed,-z,defs,-z,relro,-z,now \
 		-o $@ $< $(PLUGIN_ARCHIVE) $(BUILD)/lib/libtraceevent.so.1
@@ -26,6 +27,10 @@ $(PLUGIN_FOLDER)/plugin_%.so: $(PLUGIN_SHELL)/entry.c $(PLUGIN_SHELL)/exports.ma
 install-plugins: plugins
 	install -d $(DESTDIR)$(LIBDIR)/traceevent/plugins
 	install -m 644 $(PLUGIN_FILES) $(DESTDIR)$(LIBDIR)/traceevent/plugins
+
+uninstall-plugins:
+	rm -f $(PLUGIN_NAMES:%=$(DESTDIR)$(LIBDIR)/traceevent/plugins/plugin_%.so)
+	rmdir $(DESTDIR)$(LIBDIR)/traceevent/plugins $(DESTDIR)$(LIBDIR)/traceevent 2>/dev/null || true
 
 PLUGIN_CHECKS := src/plugins/checks
 PLUGIN_CHECK_CC = $(CC) -Wall -Wextra -Werror -Iinclude/traceevent $(CFLAGS) $(LDFLAGS) -o $@ $<

@@ -6,7 +6,9 @@ XTASK_CHECKS := src/xtask/checks
 # An installation for the checks to build against.
 STAGE := $(abspath $(BUILD))/stage
 
-.PHONY: headers headers-check headers-test headers-corpus-check man man-test install-man
+.PHONY: headers headers-check headers-test headers-corpus-check man man-test install-man uninstall-man
+install: install-man
+uninstall: uninstall-man
 
 headers:
 	$(XTASK) headers include/traceevent
@@ -21,6 +23,9 @@ man:
 install-man: man
 	install -d $(DESTDIR)$(MANDIR)/man3
 	install -m 644 $(BUILD)/man/man3/*.3 $(DESTDIR)$(MANDIR)/man3
+
+uninstall-man:
+	for page in libtraceevent $$(cut -d' ' -f1 src/capi/exports.txt); do rm -f $(DESTDIR)$(MANDIR)/man3/$$page.3; done
 
 headers-test: lib
 	@rm -rf $(STAGE)/headers

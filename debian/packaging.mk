@@ -1,0 +1,51 @@
+# The source tarball, the Debian packages and their checks; see docs/packaging.md.
+.PHONY: dist install-test debs reproducible-check i386-check swap-check live-check
+
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+DIST := $(BUILD)/libtraceevent-rs-$(VERSION).tar.gz
+DEBS := $(BUILD)/debs
+ROOTS ?= $(BUILD)/roots
+PACKAGE_CHECKS := debian/checks
+
+dist:
+	CARGO='$(CARGO)' debian/make-dist $(DIST)
+
+check: install-test
+install-test: all man
+	@$(PACKAGE_CHECKS)/footprint $(BUILD)/lib "$$($(CC) -print-prog-name=strip)"
+	@MAKE='$(MAKE)' $(PACKAGE_CHECKS)/install-uninstall $(abspath $(BUILD))/stage/install
+
+# The rest needs root on x86-64, and a Debian mirror the first time.
+
+$(ROOTS)/builder.ready:
+	$(PACKAGE_CHECKS)/make-root trixie $(basename $@) build-essential debhelper lintian rustc cargo \
+		man-db pkgconf python3-dev swig valgrind g++-i686-linux-gnu libstd-rust-dev:i386 libstdc++6:i386
+	touch $@
+
+$(ROOTS)/system.ready:
+	$(PACKAGE_CHECKS)/make-root forky $(basename $@) trace-cmd python3-trace-cmd linux-perf rtla rasdaemon \
+		libtraceevent-dev libtraceevent-doc libtracefs-dev libtracecmd1 libjson-c5 busybox-static kmod
+	touch $@
+
+# The real-time flavour has the osnoise tracer.
+$(ROOTS)/kernel.ready:
+	$(SHARED)/tools/debian-root bookworm amd64 $(basename $@) linux-image-rt-amd64
+	touch $@
+
+debs: dist $(ROOTS)/builder.ready
+	$(PACKAGE_CHECKS)/build-packages $(ROOTS)/builder $(DIST) $(DEBS)
+
+i386-check: dist $(ROOTS)/builder.ready
+	$(PACKAGE_CHECKS)/unpack $(DIST) $(ROOTS)/builder/build/i386
+	$(PACKAGE_CHECKS)/in-root $(ROOTS)/builder make -C /build/i386 capi-test \
+		CARGO_TARGET=i686-unknown-linux-gnu CC=i686-linux-gnu-gcc CXX=i686-linux-gnu-g++
+
+# These three test what `make debs` last built.
+reproducible-check:
+	$(PACKAGE_CHECKS)/build-again $(ROOTS)/builder $(DIST)
+
+swap-check: $(ROOTS)/system.ready
+	$(PACKAGE_CHECKS)/swap $(ROOTS)/system $(DEBS) $(SHARED)
+
+live-check: $(ROOTS)/system.ready $(ROOTS)/kernel.ready
+	$(PACKAGE_CHECKS)/live $(ROOTS) $(DEBS) $(SHARED) $(BUILD)/live
