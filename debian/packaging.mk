@@ -18,13 +18,11 @@ install-test: all man
 # The rest needs root on x86-64, and a Debian mirror the first time.
 
 $(ROOTS)/builder.ready:
-	$(PACKAGE_CHECKS)/make-root trixie $(basename $@) build-essential debhelper lintian rustc cargo \
-		man-db pkgconf python3-dev swig valgrind g++-i686-linux-gnu libstd-rust-dev:i386 libstdc++6:i386
+	$(PACKAGE_CHECKS)/make-builder $(basename $@)
 	touch $@
 
 $(ROOTS)/system.ready:
-	$(PACKAGE_CHECKS)/make-root forky $(basename $@) trace-cmd python3-trace-cmd linux-perf rtla rasdaemon \
-		libtraceevent-dev libtraceevent-doc libtracefs-dev libtracecmd1 libjson-c5 busybox-static kmod
+	$(PACKAGE_CHECKS)/make-system $(SHARED) $(basename $@)
 	touch $@
 
 # The real-time flavour has the osnoise tracer.
