@@ -27,7 +27,7 @@ endif
 # What is installed is linked by CC with LDFLAGS, and names no folder of the machine that built it.
 LINKER := $(filter-out %ccache %distcc,$(CC))
 CARGO_HOME ?= $(HOME)/.cargo
-RUSTC_FLAGS := $(foreach flag,$(RUSTFLAGS) -Clinker=$(firstword $(LINKER)) \
+RUSTC_FLAGS = $(foreach flag,$(RUSTFLAGS) -Clinker=$(firstword $(LINKER)) \
 	$(addprefix -Clink-arg=,$(wordlist 2,99,$(LINKER)) $(LDFLAGS)),"$(flag)",) \
 	"--remap-path-prefix=$(CURDIR)=.", "--remap-path-prefix=$(CARGO_HOME)=cargo"
 C_FLAGS := $(strip $(CPPFLAGS) $(CFLAGS) $(if $(filter -g%,$(CFLAGS)),-ffile-prefix-map=$(CURDIR)=.))
