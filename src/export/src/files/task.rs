@@ -131,7 +131,9 @@ impl Task {
             }
             Effect::Chdir | Effect::Fchdir | Effect::Chroot => {
                 let mut directory = self.directory.lock();
-                call.overwritten = Some(directory.get(AT_FDCWD, doubts));
+                // The doubt that this call casts on others must not fall on what it may put back.
+                let opened = Some(doubts.now);
+                call.overwritten = Some(Entry { opened, ..directory.get(AT_FDCWD, doubts) });
                 directory.replace(AT_FDCWD, Entry::unknown(Unknown::Incomplete), doubts);
             }
             Effect::CreateUnseen => files.open_unseen(),
