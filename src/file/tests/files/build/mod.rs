@@ -105,6 +105,8 @@ pub struct Kernel {
     pub ftrace_formats: Vec<String>,
     /// The formats of the system `test`.
     pub formats: Vec<String>,
+    /// Further systems, with their formats.
+    pub systems: Vec<(&'static str, Vec<String>)>,
     pub kallsyms: String,
     pub printk: String,
     pub cmdlines: String,
@@ -118,6 +120,7 @@ impl Kernel {
             long_size,
             ftrace_formats: Vec::new(),
             formats: vec![format("tick", TICK, &[("int n", 4, true)], r#""n=%d", REC->n"#)],
+            systems: Vec::new(),
             kallsyms: String::new(),
             printk: String::new(),
             cmdlines: format!("{PID} worker\n"),
@@ -155,6 +158,11 @@ impl Kernel {
             out.number(4, formats.len() as u64);
             formats.iter().fold(&mut out, |out, format| out.counted(8, format)).done()
         };
+        let mut systems = self.out();
+        systems.number(4, 1 + self.systems.len() as u64).name("test").raw(list(&self.formats));
+        for (name, formats) in &self.systems {
+            systems.name(name).raw(list(formats));
+        }
         let mut out = self.out();
         [
             out.name("header_page")
@@ -163,7 +171,7 @@ impl Kernel {
                 .counted(8, "#\n")
                 .done(),
             list(&self.ftrace_formats),
-            out.number(4, 1).name("test").raw(list(&self.formats)).done(),
+            systems.done(),
             out.counted(4, &self.kallsyms).done(),
             out.counted(4, &self.printk).done(),
             out.counted(8, &self.cmdlines).done(),

@@ -1,0 +1,76 @@
+//! `tep export` and `--files`, as a shell runs them.
+
+use std::process::Command;
+
+use tempfile::TempDir;
+
+/// Runs a script in an empty folder. Gives its output and errors, and what it left in the folder.
+fn shell(script: &str) -> (String, Vec<String>) {
+    let folder = TempDir::new().unwrap();
+    let output = Command::new("sh")
+        .args(["-c", &format!("exec 2>&1; {script}")])
+        .env("tep", env!("CARGO_BIN_EXE_tep"))
+        .env("trace", concat!(env!("CARGO_MANIFEST_DIR"), "/../../capi-tests/fixtures/perf.data"))
+        .current_dir(&folder)
+        .output()
+        .unwrap();
+    let name = |entry: std::io::Result<std::fs::DirEntry>| entry.unwrap().file_name().into_string();
+    let mut left: Vec<_> = folder.path().read_dir().unwrap().filter_map(|e| name(e).ok()).collect();
+    left.sort();
+    (String::from_utf8(output.stdout).unwrap(), left)
+}
+
+#[test]
+fn a_write_that_fails_is_an_error_and_leaves_nothing() {
+    for format in ["json", "ctf", "parquet"] {
+        let (text, left) =
+            shell(&format!("ulimit -f 2; $tep export {format} $trace -o out; echo $?"));
+        assert!(text.starts_with("tep: out: File too large") && text.ends_with("\n1\n"), "{text}");
+        assert_eq!(left, [""; 0]);
+    }
+    let (text, _) = shell("$tep export json $trace >/dev/full; echo $?");
+    assert!(text.contains("No space left on device") && text.ends_with("\n1\n"), "{text}");
+}
+
+#[test]
+fn overwriting_takes_force_and_never_hits_the_input() {
+    let (text, _) = shell(
+        "cp $trace in; for flag in '' '' --force; do $tep export ctf in -o out $flag; echo $?; done
+        $tep export json in -o ./in --force; echo $?; cmp in $trace",
+    );
+    let refusal = "tep: out: already exists; --force replaces it";
+    assert_eq!(text, format!("0\n{refusal}\n1\n0\ntep: in is both input and output\n2\n"));
+}
+
+#[test]
+fn a_cut_trace_gives_a_partial_export_and_status_1() {
+    let (text, left) = shell("head -c 100000 $trace >in; $tep export parquet in -o out; echo $?");
+    assert!(text.starts_with("tep: in: the file is cut at byte 100000"), "{text}");
+    assert!(text.ends_with("out.partial\n1\n"), "{text}");
+    assert_eq!(left, ["in", "out.partial"]);
+}
+
+#[test]
+fn a_closed_pipe_ends_quietly() {
+    assert_eq!(shell("{ $tep export json $trace; echo $? >&2; } | head -c 0").0, "0\n");
+}
+
+#[test]
+fn report_names_files_whatever_is_selected() {
+    let (text, _) = shell("$tep report --files -F 'raw_syscalls/sys_exit: id == 40' $trace");
+    let line = text.lines().nth(1).unwrap();
+    assert!(line.ends_with("NR 40 = 220 file=0</proc/version> target=1</dev/null>"), "{text}");
+}
+
+/// The command is the one in `docs/files.md`, kept to this shell's own process.
+#[test]
+fn a_real_listing_of_proc_is_understood() {
+    let docs = include_str!("../../../docs/files.md");
+    let command = docs.lines().find(|line| line.contains("ls -ld /proc/")).unwrap();
+    let (text, _) = shell(&format!(
+        "exec 1>&2 0</dev/zero; {}; sed -i \"s|/proc/$$/|/proc/118/|\" fds.txt
+        $tep report --files --fd-snapshot fds.txt -e sys_enter_fcntl $trace",
+        command.replace("[0-9]*", "$$")
+    ));
+    assert!(text.contains("file=0</dev/zero>"), "{text}");
+}

@@ -1,0 +1,54 @@
+//! The exports and the descriptor tracker, on files that the tests construct.
+
+#[allow(dead_code)]
+#[path = "../../../file/tests/files/build/mod.rs"]
+mod build;
+mod ctf;
+mod files;
+mod json;
+mod output;
+mod parquet;
+mod recording;
+mod samples;
+
+use std::path::PathBuf;
+
+use tempfile::TempDir;
+use tep_export::{Error, Export, Format};
+use tep_file::Trace;
+
+fn open(bytes: Vec<u8>) -> Trace {
+    Trace::from_bytes(bytes).unwrap()
+}
+
+fn export(trace: &Trace) -> Export<'_> {
+    Export::new(trace, trace.records())
+}
+
+fn json_text(export: Export) -> (String, Result<(), Error>) {
+    let mut text = Vec::new();
+    let outcome = export.write_json(&mut text);
+    (String::from_utf8(text).unwrap(), outcome)
+}
+
+fn json_lines(export: Export) -> Vec<serde_json::Value> {
+    let (text, outcome) = json_text(export);
+    outcome.unwrap();
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+/// The path of a new export, and the folder that keeps it in existence.
+fn saved(export: Export, format: Format) -> (PathBuf, TempDir) {
+    let folder = TempDir::new().unwrap();
+    let path = folder.path().join("out");
+    export.save(format, &path, false).unwrap();
+    (path, folder)
+}
+
+fn listing(folder: impl AsRef<std::path::Path>) -> Vec<String> {
+    let entries = folder.as_ref().read_dir().unwrap();
+    let mut names: Vec<_> =
+        entries.map(|e| e.unwrap().file_name().into_string().unwrap()).collect();
+    names.sort();
+    names
+}

@@ -1,0 +1,107 @@
+//! An export appears whole or not at all.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::ops::ControlFlow;
+use std::path::Path;
+
+use tempfile::TempDir;
+use tep_export::{Error, Format};
+
+use crate::{export, listing, open, samples, saved};
+
+const FORMATS: [Format; 3] = [Format::Json, Format::Ctf, Format::Parquet];
+
+/// The bytes of a file, or of all the files in a folder.
+fn content(path: &Path) -> Vec<u8> {
+    let in_folder = || listing(path).iter().flat_map(|name| content(&path.join(name))).collect();
+    if path.is_dir() { in_folder() } else { fs::read(path).unwrap() }
+}
+
+#[test]
+fn an_export_is_replaced_only_on_request_and_then_wholly() {
+    let (old, new) = (open(samples::awkward(false)), open(samples::ticks(3)));
+    for format in FORMATS {
+        let (path, folder) = saved(export(&old), format);
+        let before = content(&path);
+        assert!(matches!(export(&new).save(format, &path, false), Err(Error::Exists)));
+        assert_eq!(content(&path), before);
+        export(&new).save(format, &path, true).unwrap();
+        assert_eq!(content(&path), content(&saved(export(&new), format).0));
+        assert_eq!(listing(&folder), ["out"]);
+    }
+}
+
+#[test]
+fn a_folder_of_other_things_is_never_replaced_but_an_empty_one_is_used() {
+    let (trace, folder) = (open(samples::ticks(3)), TempDir::new().unwrap());
+    let path = folder.path().join("home");
+    fs::create_dir(&path).unwrap();
+    fs::write(path.join("thesis.tex"), "mine").unwrap();
+    for format in FORMATS {
+        assert!(matches!(export(&trace).save(format, &path, true), Err(Error::Output(_))));
+        assert_eq!(content(&path), b"mine");
+    }
+    fs::remove_file(path.join("thesis.tex")).unwrap();
+    export(&trace).save(Format::Ctf, &path, false).unwrap();
+    assert!(path.join("metadata").exists());
+}
+
+#[test]
+fn what_appears_during_an_export_is_not_overwritten() {
+    let trace = open(samples::ticks(3));
+    for format in FORMATS {
+        let folder = TempDir::new().unwrap();
+        let path = folder.path().join("out");
+        let intrude = |_| {
+            fs::write(&path, "theirs").unwrap();
+            ControlFlow::Continue(())
+        };
+        let outcome = export(&trace).progress(&intrude).save(format, &path, false);
+        assert!(matches!(outcome, Err(Error::Exists)), "{outcome:?}");
+        assert_eq!((content(&path), listing(&folder)), (b"theirs".into(), vec!["out".into()]));
+    }
+}
+
+#[test]
+fn an_interrupted_export_leaves_nothing() {
+    let trace = open(samples::ticks(30_000));
+    let stop = |(done, total)| {
+        if done > total / 2 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    };
+    for format in FORMATS {
+        let folder = TempDir::new().unwrap();
+        let outcome =
+            export(&trace).progress(&stop).save(format, &folder.path().join("out"), false);
+        assert!(matches!(outcome, Err(Error::Interrupted)), "{outcome:?}");
+        assert_eq!(listing(&folder), [""; 0]);
+    }
+}
+
+#[test]
+fn a_damaged_trace_never_takes_the_name_of_a_whole_one() {
+    let (sound, cut) = (open(samples::ticks(3)), open(samples::cut()));
+    for format in FORMATS {
+        let (path, folder) = saved(export(&sound), format);
+        let before = content(&path);
+        for name in ["out.partial", "out.partial.2"] {
+            let outcome = export(&cut).save(format, &path, true);
+            let Err(Error::Input { saved: Some(partial), .. }) = outcome else {
+                panic!("{outcome:?}")
+            };
+            assert!(partial.ends_with(name));
+            assert!(
+                String::from_utf8_lossy(&content(&partial)).contains("the file is cut at byte")
+            );
+        }
+        assert_eq!(content(&path), before);
+        assert_eq!(listing(&folder), ["out", "out.partial", "out.partial.2"]);
+    }
+}
+
+#[test]
+fn a_full_disk_is_an_error() {
+    let trace = open(samples::ticks(30_000));
+    let outcome = export(&trace).save(Format::Json, Path::new("/dev/full"), false);
+    assert!(matches!(outcome, Err(Error::Output(error)) if error.kind() == ErrorKind::StorageFull));
+}

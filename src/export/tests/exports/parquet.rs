@@ -1,0 +1,62 @@
+//! The tables, read back by the `parquet` crate. The corpus check has DuckDB compare every value.
+
+use std::fs::File;
+use std::path::Path;
+
+use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::record::RowAccessor;
+use tep_export::Format;
+
+use crate::{export, listing, open, samples, saved};
+
+fn table(folder: &Path, name: &str) -> SerializedFileReader<File> {
+    SerializedFileReader::new(File::open(folder.join(format!("{name}.parquet"))).unwrap()).unwrap()
+}
+
+fn rows(folder: &Path, name: &str) -> Vec<String> {
+    table(folder, name).into_iter().map(|row| row.unwrap().to_string()).collect()
+}
+
+#[test]
+fn each_kind_has_a_table_with_typed_columns() {
+    let (path, _folder) = saved(export(&open(samples::awkward(true))).host("box"), Format::Parquet);
+    let stems = [
+        "ftrace.kernel_stack",
+        "lost",
+        "sched.sched_switch",
+        "test.awkward",
+        "test.tick",
+        "unknown",
+    ];
+    assert_eq!(listing(&path), stems.map(|stem| format!("{stem}.parquet")));
+
+    let awkward = rows(&path, "test.awkward");
+    let expected = "{common_host: \"box\", common_index: 1, common_time: 11, common_cpu: 0, \
+        common_buffer: \"\", common_pid: 42, common_comm: \"worker\", common_flags: 0, \
+        common_preempt_count: 0, time: 18446744073709551615, align: -9223372036854775808, \
+        pid: -1, pid_2: 255, PID_3: 7, vec: 9, vec_name_2: null, vec_name: 21, \
+        vec_name_name: \"A|C\", function: 18446744071578845212, function_name: \"start+0x1c\", \
+        pair: [-2, 2], mac: [1, 0, 0, 255], \
+        common_time_2: \"\u{fffd}ff\u{fffd}ef\u{fffd}bf\u{fffd}bdé\"}";
+    assert_eq!(awkward[1], expected);
+    assert!(awkward[2].ends_with("pair: null, mac: null, common_time_2: null}"), "{}", awkward[2]);
+
+    let stacks = rows(&path, "ftrace.kernel_stack");
+    assert!(stacks[0].ends_with("[18446744071578845184, 5], caller_name: [\"start\", null]}"));
+    assert!(stacks[1].ends_with("caller: [], caller_name: []}"));
+    assert!(rows(&path, "lost")[1].ends_with("count: null, since: 100}"));
+}
+
+#[test]
+fn a_long_table_has_several_row_groups_in_order() {
+    const COUNT: i64 = 150_000;
+    let (path, _folder) = saved(export(&open(samples::ticks(COUNT as u64))), Format::Parquet);
+    let ticks = table(&path, "test.tick");
+    let groups = ticks.metadata().row_groups();
+    assert!(groups.len() > 1);
+    assert_eq!(groups.iter().map(|group| group.num_rows()).sum::<i64>(), COUNT);
+    let second = ticks.get_row_group(1).unwrap();
+    let row = second.get_row_iter(None).unwrap().next().unwrap().unwrap();
+    assert_eq!(row.get_long(9).unwrap(), groups[0].num_rows());
+    assert_eq!(rows(&path, "lost"), [""; 0]);
+}
