@@ -50,7 +50,6 @@ pub struct Time {
 
 impl SelectionArgs {
     /// The records of `trace`, which was read from `path`, that the options choose.
-    #[allow(dead_code)]
     pub fn select<'t>(&self, path: &Path, trace: &'t Trace) -> Result<Selection<'t>, Failure> {
         let selection = self.cpus().fold(self.select_unfiltered(path, trace)?, Selection::cpu);
         Ok(self.filter.iter().fold(selection, |selection, filter| selection.filter(filter)))

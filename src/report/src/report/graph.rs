@@ -164,7 +164,7 @@ impl Graph {
             out.put(name);
             out.put_byte(b'(');
             let registers = self.arguments.and_then(|field| record.get(field.offset as usize..));
-            if let Some(registers @ [_, ..]) = registers {
+            if let Some(registers) = registers {
                 put_arguments(source.kernel.btf.as_ref(), name, registers, source.machine, out);
             }
         } else if let Some(address) = address {
