@@ -65,6 +65,7 @@ capi-races:
 capi-corpus-check: capi-programs
 	@TEP_TEST_ORIGINAL=1 RUNNER='$(SHARED)/tools/peer forky' \
 		capi-tests/run /usr/lib/x86_64-linux-gnu/libtraceevent.so.1 $(CAPI_PROGRAMS)
+	@python3 -B capi-tests/corpus/kernel_text.py $(SHARED) $(BUILD)/lib
 	@python3 -B capi-tests/corpus/compare.py $(SHARED) $(CAPI_LIBRARY)
 
 -include $(wildcard $(CAPI_OUT)/*.d $(CAPI_OUT)/support/*.d)

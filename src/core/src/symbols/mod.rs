@@ -165,7 +165,12 @@ impl Symbols {
             None => 0,
             Some(boot) => self.shift_of(boot, symbol.module)?,
         };
-        Some((symbol.start.wrapping_add(shift), self.entries[position].is_code()))
+        // Some kernels mark variables such as `jiffies` as text, though they lie past its end.
+        let is_past_text =
+            || self.position_of(b"_etext").is_some_and(|end| symbol.start > self.addresses[end]);
+        let is_code =
+            self.entries[position].is_code() && (symbol.module.is_some() || !is_past_text());
+        Some((symbol.start.wrapping_add(shift), is_code))
     }
 
     fn position_of(&self, name: &[u8]) -> Option<usize> {

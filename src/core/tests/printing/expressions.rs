@@ -104,10 +104,14 @@ fn what_is_not_known_is_not_invented() {
 #[test]
 fn a_function_is_its_address_and_a_variable_is_unknown() {
     let mut sample = sample(LITTLE_64);
-    sample.kernel.symbols.parse(b"1000 T _stext\n2000 D jiffies\n").unwrap();
+    sample
+        .kernel
+        .symbols
+        .parse(b"1000 T _stext\n1800 T _etext\n1400 D early\n2000 T jiffies\n")
+        .unwrap();
     sample.prints(&[(
-        r#""%lx %lx %p", (unsigned long)_stext + REC->two, jiffies, &jiffies"#,
-        "1002 ? 0x2000",
+        r#""%lx %lx %lx %p", (unsigned long)_stext + REC->two, early, jiffies, &jiffies"#,
+        "1002 ? ? 0x2000",
     )]);
 }
 

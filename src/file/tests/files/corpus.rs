@@ -13,7 +13,7 @@ fn shared() -> PathBuf {
     std::env::var_os("SHARED").expect("SHARED must name the folder of shared references").into()
 }
 
-fn corpus(extension: &str) -> Vec<PathBuf> {
+pub fn corpus(extension: &str) -> Vec<PathBuf> {
     let entries =
         |folder: PathBuf| folder.read_dir().into_iter().flatten().map(|e| e.unwrap().path());
     let files = entries(shared().join("corpus")).flat_map(entries);

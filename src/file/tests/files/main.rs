@@ -5,6 +5,7 @@ mod corpus;
 mod damage;
 mod dat;
 mod fields;
+mod formats;
 mod perf;
 mod select;
 
