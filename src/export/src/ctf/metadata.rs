@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use tep_file::{EventType, Info};
 
-use super::payload::Layout;
+use super::payload::{Layout, Mark};
 use super::streams::epoch_offset;
 use crate::plan::PerKind;
 
@@ -13,36 +13,36 @@ pub(super) const COUNTED_GAP: u32 = 0;
 pub(super) const UNCOUNTED_GAP: u32 = 1;
 const FIRST_EVENT: u32 = 2;
 
-/// The classes of event, numbered as they occur: each kind with each set of absent columns.
+/// The classes of event, numbered as they occur: each kind with each set of marks.
 #[derive(Default)]
 pub(super) struct Classes {
-    all: Vec<(usize, Vec<u32>)>,
+    all: Vec<(usize, Vec<Mark>)>,
     by_kind: Vec<Variants>,
 }
 
 #[derive(Default)]
 struct Variants {
     whole: Option<u32>,
-    others: foldhash::HashMap<Vec<u32>, u32>,
+    others: foldhash::HashMap<Vec<Mark>, u32>,
 }
 
 impl Classes {
     #[inline]
-    pub fn id(&mut self, kind: usize, absent: &[u32]) -> u32 {
+    pub fn id(&mut self, kind: usize, marks: &[Mark]) -> u32 {
         let known = self.by_kind.get(kind).and_then(|Variants { whole, others }| {
-            if absent.is_empty() { *whole } else { others.get(absent).copied() }
+            if marks.is_empty() { *whole } else { others.get(marks).copied() }
         });
-        known.unwrap_or_else(|| self.add(kind, absent))
+        known.unwrap_or_else(|| self.add(kind, marks))
     }
 
     #[cold]
-    fn add(&mut self, kind: usize, absent: &[u32]) -> u32 {
+    fn add(&mut self, kind: usize, marks: &[Mark]) -> u32 {
         let id = FIRST_EVENT + self.all.len() as u32;
-        self.all.push((kind, absent.to_vec()));
+        self.all.push((kind, marks.to_vec()));
         self.by_kind.resize_with(self.by_kind.len().max(kind + 1), Default::default);
-        match absent {
+        match marks {
             [] => self.by_kind[kind].whole = Some(id),
-            _ => drop(self.by_kind[kind].others.insert(absent.to_vec(), id)),
+            _ => drop(self.by_kind[kind].others.insert(marks.to_vec(), id)),
         }
         id
     }
@@ -93,9 +93,9 @@ pub(super) fn text(
         *out += "\t\tu64_t _since;\n\t\tu64_t _count;\n"
     });
     event("tep:lost", UNCOUNTED_GAP, &mut out, |out| *out += "\t\tu64_t _since;\n");
-    for ((kind, absent), id) in classes.all.iter().zip(FIRST_EVENT..) {
+    for ((kind, marks), id) in classes.all.iter().zip(FIRST_EVENT..) {
         let layout = layouts.made(*kind).expect("an event of this kind has been encoded");
-        event(&event_name(layout.kind), id, &mut out, |out| layout.declare(absent, out));
+        event(&event_name(layout.kind), id, &mut out, |out| layout.declare(marks, out));
     }
     out
 }

@@ -9,7 +9,7 @@ use std::path::Path;
 use tep_file::{Record, internals};
 
 use self::metadata::Classes;
-use self::payload::Layout;
+use self::payload::{Layout, Mark};
 use self::streams::{Place, Streams};
 use crate::Error;
 use crate::column::Row;
@@ -21,13 +21,13 @@ use crate::plan::Plans;
 struct Encoded {
     items: Vec<Item>,
     payloads: Vec<u8>,
-    /// For each event in turn, the columns that it has no value for.
-    absent: Vec<u32>,
+    /// Those of each event in turn.
+    marks: Vec<Mark>,
     scratch: Vec<u8>,
 }
 
 enum Item {
-    Event { place: Place, time: u64, kind: usize, payload_end: usize, absent_end: usize },
+    Event { place: Place, time: u64, kind: usize, payload_end: usize, marks_end: usize },
     Lost(tep_file::Lost),
 }
 
@@ -38,22 +38,22 @@ pub(crate) fn write<'t>(
     folder: &Path,
 ) -> Result<(), Error> {
     let layouts = plans.per_kind();
-    let encode = |batch: &Batch<'t>, Encoded { items, payloads, absent, scratch }: &mut Encoded| {
+    let encode = |batch: &Batch<'t>, Encoded { items, payloads, marks, scratch }: &mut Encoded| {
         let kernel = internals::kernel(plans.trace);
         items.clear();
         payloads.clear();
-        absent.clear();
+        marks.clear();
         for (record, descriptors) in batch.iter() {
             match record {
                 Record::Event(event) => {
                     let layout = layouts.get(event, |kind| Layout::new(plans, kind));
-                    layout.put(Row { event, descriptors, kernel }, scratch, payloads, absent);
+                    layout.put(Row { event, descriptors, kernel }, scratch, payloads, marks);
                     items.push(Item::Event {
                         place: (event.buffer(), event.cpu()),
                         time: event.time(),
                         kind: internals::type_index(event),
                         payload_end: payloads.len(),
-                        absent_end: absent.len(),
+                        marks_end: marks.len(),
                     });
                 }
                 Record::Lost(lost) => items.push(Item::Lost(*lost)),
@@ -64,13 +64,13 @@ pub(crate) fn write<'t>(
     let info = plans.trace.info();
     let (mut streams, mut classes) = (Streams::new(folder, info), Classes::default());
     pipeline::run(source, encode, |encoded| {
-        let (mut payload_start, mut absent_start) = (0, 0);
+        let (mut payload_start, mut marks_start) = (0, 0);
         for item in &encoded.items {
             match *item {
-                Item::Event { place, time, kind, payload_end, absent_end } => {
-                    let id = classes.id(kind, &encoded.absent[absent_start..absent_end]);
+                Item::Event { place, time, kind, payload_end, marks_end } => {
+                    let id = classes.id(kind, &encoded.marks[marks_start..marks_end]);
                     streams.add(place, time, id, &encoded.payloads[payload_start..payload_end])?;
-                    (payload_start, absent_start) = (payload_end, absent_end);
+                    (payload_start, marks_start) = (payload_end, marks_end);
                 }
                 Item::Lost(lost) => streams.add_gap(&lost)?,
             }

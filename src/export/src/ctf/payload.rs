@@ -8,6 +8,15 @@ use crate::column::{Cell, Column, Integer, Origin, Row, Type, texts};
 use crate::names::bits;
 use crate::plan::{Plans, UniqueNames};
 
+/// Something about a column that gives an event a class of its own.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Mark {
+    /// CTF has no null, so the class is declared without the column.
+    Absent(u32),
+    /// For an empty string, babeltrace2 2.0.4 shows that of an earlier event of the same class.
+    Empty(u32),
+}
+
 pub(super) struct Layout<'t> {
     pub kind: &'t EventType,
     columns: Vec<Column<'t>>,
@@ -30,15 +39,16 @@ impl<'t> Layout<'t> {
 
     /// The members of the payload's struct. Readers take one `_` off each name, which lets a field
     /// be called `align` or `event`.
-    pub fn declare(&self, absent: &[u32], out: &mut String) {
+    pub fn declare(&self, marks: &[Mark], out: &mut String) {
         let mut unique = UniqueNames::default();
         let state = self.state.as_ref().map(|_| unique.claim("prev_state"));
         let names: Vec<_> = self.columns.iter().map(|column| unique.claim(&column.name)).collect();
         let mut line = |kind: &str, name: &str, len: &str| {
             let _ = writeln!(out, "\t\t{kind} _{name}{len};");
         };
+        let mut absent = marks.iter().filter(|mark| matches!(mark, Mark::Absent(_))).peekable();
         for ((column, name), index) in self.columns.iter().zip(&names).zip(0..) {
-            if absent.binary_search(&index).is_ok() {
+            if absent.next_if_eq(&&Mark::Absent(index)).is_some() {
                 continue;
             }
             let (element, len) = match column.kind {
@@ -63,20 +73,19 @@ impl<'t> Layout<'t> {
         state.inspect(|name| line("s64_t", name, ""));
     }
 
-    /// Adds the columns that have no value to `absent`. CTF has no null, so the event's class will
-    /// be one that is declared without them.
     #[inline]
-    pub fn put(&self, row: Row, scratch: &mut Vec<u8>, out: &mut Vec<u8>, absent: &mut Vec<u32>) {
+    pub fn put(&self, row: Row, scratch: &mut Vec<u8>, out: &mut Vec<u8>, marks: &mut Vec<Mark>) {
         for (column, index) in self.columns.iter().zip(0..) {
             match (column.origin.read(row, scratch), column.kind) {
                 (Cell::Number(number), Type::Number(integer)) => {
                     put_number(number, integer.size, out)
                 }
+                (Cell::Text([]), _) => put_empty_string(index, out, marks),
                 (Cell::Text(text), _) => put_string(text, &column.origin, out),
                 (Cell::Null, Type::Text)
                     if matches!(column.origin, Origin::Comm | Origin::Name(..)) =>
                 {
-                    out.push(0);
+                    put_empty_string(index, out, marks);
                 }
                 (Cell::Bytes(bytes), Type::Bytes { len }) => {
                     put_count(bytes.len(), len, out);
@@ -92,9 +101,11 @@ impl<'t> Layout<'t> {
                 }
                 (Cell::Texts(joined), _) => {
                     put_count(texts(joined).count(), None, out);
-                    out.extend_from_slice(joined);
+                    for text in texts(joined) {
+                        put_string(if text.is_empty() { b"?" } else { text }, &column.origin, out);
+                    }
                 }
-                _ => absent.push(index),
+                _ => marks.push(Mark::Absent(index)),
             }
         }
         if let Some(state) = &self.state {
@@ -143,6 +154,12 @@ fn put_number(number: u64, size: u8, out: &mut Vec<u8>) {
     let end = out.len() + usize::from(size);
     out.extend_from_slice(&number.to_le_bytes());
     out.truncate(end);
+}
+
+#[inline]
+fn put_empty_string(column: u32, out: &mut Vec<u8>, marks: &mut Vec<Mark>) {
+    out.push(0);
+    marks.push(Mark::Empty(column));
 }
 
 /// A NUL would end the string early, and shift all that follows. Only C strings are sure to have none.

@@ -108,8 +108,9 @@ impl Descriptors {
     }
 
     /// Whether there is none.
+    #[inline]
     pub fn is_empty(&self) -> bool {
-        self.all() == [None; 3]
+        self.file.is_none() && self.target.is_none() && self.result.is_none()
     }
 
     /// Appends ` file=3</etc/passwd>` and the like, for a line of text. Control characters and

@@ -52,7 +52,7 @@ impl Table {
             SerializedFileWriter::new(
                 Appender { path, file: None },
                 schema.into(),
-                properties().into(),
+                properties(&columns).into(),
             )
         };
         let is_list = |(_, kind): &(_, Type)| matches!(kind, Type::Numbers { .. } | Type::Texts);
@@ -123,7 +123,7 @@ fn schema(name: &str, kind: Type) -> Result<Schema, ParquetError> {
 }
 
 /// A page index would have to be kept in memory until the end, and so is not written.
-fn properties() -> WriterProperties {
+fn properties(columns: &[(String, Type)]) -> WriterProperties {
     let mut properties = WriterProperties::builder()
         .set_compression(Compression::ZSTD(ZstdLevel::default()))
         .set_statistics_enabled(EnabledStatistics::Chunk)
@@ -132,6 +132,13 @@ fn properties() -> WriterProperties {
         properties = properties
             .set_column_dictionary_enabled(rising.clone(), false)
             .set_column_encoding(rising, Encoding::DELTA_BINARY_PACKED);
+    }
+    // Finding the range of strings is slow, and only a machine's name lets readers skip much.
+    for (name, kind) in columns {
+        if matches!(kind, Type::Text | Type::Bytes { .. }) && name != "common_host" {
+            properties =
+                properties.set_column_statistics_enabled(name[..].into(), EnabledStatistics::None);
+        }
     }
     properties.build()
 }

@@ -88,8 +88,10 @@ impl Values {
 
     #[inline]
     fn push_bytes(&mut self, bytes: &[u8]) {
+        // An empty vector has no real address, and `memcmp` is very slow at one that is not mapped.
+        let is_same = |last: &[u8]| last.len() == bytes.len() && (last.is_empty() || last == bytes);
         match self.runs.last_mut() {
-            Some(run) if self.bytes[run.start..] == *bytes => run.count += 1,
+            Some(run) if is_same(&self.bytes[run.start..]) => run.count += 1,
             _ => {
                 self.runs.push(Run { start: self.bytes.len(), count: 1 });
                 self.bytes.extend_from_slice(bytes);
@@ -97,7 +99,7 @@ impl Values {
         }
     }
 
-    pub fn write(self, is_list: bool, writer: &mut ColumnWriter) -> Result<()> {
+    pub fn write(mut self, is_list: bool, writer: &mut ColumnWriter) -> Result<()> {
         let mut repetitions = vec![0; if is_list { self.definitions.len() } else { 0 }];
         for (start, end) in self.lists {
             repetitions[start as usize + 1..end as usize].fill(1);
@@ -109,8 +111,12 @@ impl Values {
                 writer.write_batch(&self.numbers, definitions, repetitions)?;
             }
             ColumnWriter::ByteArrayColumnWriter(writer) => {
-                let (mut rest, mut values) = (Bytes::from(self.bytes), Vec::new());
-                let ends = self.runs.iter().skip(1).map(|run| run.start).chain([rest.len()]);
+                let len = self.bytes.len();
+                // This gives empty strings a real address; see `push_bytes`.
+                self.bytes.push(0);
+                let mut values = Vec::with_capacity(self.definitions.len());
+                let mut rest = Bytes::from(self.bytes);
+                let ends = self.runs.iter().skip(1).map(|run| run.start).chain([len]);
                 for (run, end) in self.runs.iter().zip(ends) {
                     let value = ByteArray::from(rest.split_to(end - run.start));
                     values.extend(std::iter::repeat_n(value, run.count));

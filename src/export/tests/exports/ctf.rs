@@ -36,6 +36,13 @@ fn keywords_repeated_names_and_binary_data_are_read() {
 }
 
 #[test]
+fn an_empty_string_does_not_show_an_earlier_text() {
+    let (lines, _) = read(samples::named_then_unnamed());
+    let unnamed = lines.iter().filter(|line| line.ends_with(r#"n = 0, n_name = "" }"#));
+    assert_eq!((unnamed.count(), lines.len()), (100, 200));
+}
+
+#[test]
 fn task_states_are_translated_for_trace_compass() {
     let (lines, _) = read(samples::awkward(false));
     let states: Vec<_> =

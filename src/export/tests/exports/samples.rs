@@ -2,7 +2,7 @@
 
 use crate::build::dat::{Buffer, Dat, Item, Variant};
 use crate::build::perf::Perf;
-use crate::build::{Kernel, format, record};
+use crate::build::{Kernel, TICK, format, record};
 
 const AWKWARD: u16 = 200;
 const SWITCH: u16 = 201;
@@ -85,6 +85,15 @@ pub fn ticks(count: u64) -> Vec<u8> {
     let kernel = Kernel::new(false, 8);
     let cpu = |cpu| (cpu..count).step_by(2).map(|n| Item::Event(n, kernel.tick(n))).collect();
     dat(kernel.clone(), vec![cpu(0), cpu(1)]).bytes()
+}
+
+/// 100 ticks whose number has a name, and then 100 whose number has none.
+pub fn named_then_unnamed() -> Vec<u8> {
+    let mut kernel = Kernel::new(false, 8);
+    let print = r#""%s", __print_symbolic(REC->n, {1, "ONE"})"#;
+    kernel.formats = vec![format("tick", TICK, &[("int n", 4, true)], print)];
+    let ticks = (0..200).map(|time| Item::Event(time, kernel.tick((time < 100).into()))).collect();
+    dat(kernel, vec![ticks]).bytes()
 }
 
 /// A version 6 file that is cut in its last page.
