@@ -126,7 +126,7 @@ void set_callback(void)
 
 void change_filter(void)
 {
-	char message[40];
+	char message[40] = "";
 	int error;
 
 	switch (next() % 8) {
@@ -139,6 +139,7 @@ void change_filter(void)
 		break;
 	default:
 		error = tep_filter_add_filter_str(filter, blob(FILTER)->string);
-		assert(!error || !tep_filter_strerror(filter, error, message, sizeof(message)));
+		tep_filter_strerror(filter, error, message, sizeof(message));
+		assert(!error || *message);
 	}
 }
