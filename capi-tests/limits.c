@@ -139,6 +139,37 @@ CAPPED_TEST(the_text_of_one_record_is_bounded)
 	CHECK_HAS(text, "<text over the limit on length>");
 }
 
+CAPPED_TEST(one_conversion_cannot_multiply_its_text)
+{
+	char *head = nested("\"%s\", __print_flags(REC->a, \"", "x", "\"", "", 300000);
+	char *entries = nested(head, ", {0, \"x\"}", ")", "", 30000);
+	const char *text = print_pair(entries);
+
+	CHECK(strlen(text) < 5 << 20);
+	CHECK_HAS(text, "<text over the limit on length>");
+	free(head);
+}
+
+CAPPED_TEST(text_that_a_precision_cuts_counts_too)
+{
+	char *print = nested("\"", "%.0s", "\"", ", __print_hex(REC->all, 60000)", 20000);
+
+	add_event("test", "pair", PAIR_ID, FIELD("u8 all[60000]", 0, 60000, 0), print);
+	CHECK_HAS(info(new_record(PAIR_ID, 60000)), "<text over the limit on length>");
+	free(print);
+}
+
+CAPPED_TEST(overlapping_raw_fields_are_bounded)
+{
+	char *fields = nested("", FIELD("u32 all[15000]", 0, 60000, 0), "", "", 3000);
+	struct tep_event *event = add_event("test", "pair", PAIR_ID, fields, "\"\"");
+
+	tep_record_print_fields(&out, new_record(PAIR_ID, 60000), event);
+	CHECK(out.len < 5 << 20);
+	CHECK_HAS(take_output(), "<text over the limit on length>");
+	free(fields);
+}
+
 CAPPED_TEST(long_flat_input_is_no_problem)
 {
 	CHECK_STR(print_pair(nested("\"%s\", __print_symbolic(REC->a", ", {0, \"no\"}", ", {1, \"yes\"})", "", 50000)), "yes");

@@ -93,7 +93,7 @@ impl Operand {
             Self::Data(place) => Value::Borrowed(Argument::Bytes(place.resolve(context)?.own()?)),
             Self::Text(conversion) => {
                 let mut text = Vec::new();
-                conversion.try_print(context, &mut text)?;
+                context.metered(&mut text, |text| conversion.try_print(context, text))?;
                 Value::Text(text)
             }
         })

@@ -1,7 +1,9 @@
 //! The record being printed, and the reasons why a value may be missing from it.
 
+use std::cell::Cell;
+
 use super::Host;
-use crate::limits::MAX_PRINT_WIDTH;
+use crate::limits::{MAX_PRINT_WIDTH, MAX_RECORD_TEXT};
 use crate::machine::Machine;
 use crate::sink::Sink;
 
@@ -10,6 +12,30 @@ pub(super) struct Context<'a> {
     pub(super) record: &'a [u8],
     pub(super) machine: Machine,
     pub(super) host: &'a dyn Host,
+    made: Cell<usize>,
+}
+
+impl<'a> Context<'a> {
+    #[inline(always)]
+    pub(super) fn new(record: &'a [u8], machine: Machine, host: &'a dyn Host) -> Self {
+        Self { record, machine, host, made: Cell::new(0) }
+    }
+
+    /// Makes text that may never reach the line, because a precision cuts it or a function takes it.
+    /// The line's length does not bound that work, so it is counted here.
+    #[inline(always)]
+    pub(super) fn metered<S: Sink>(
+        &self,
+        out: &mut S,
+        make: impl FnOnce(&mut S) -> Evaluated<()>,
+    ) -> Evaluated<()> {
+        if self.made.get() > MAX_RECORD_TEXT {
+            return Err(Fault::TooLong);
+        }
+        let (start, result) = (out.text().len(), make(out));
+        self.made.set(self.made.get().saturating_add(out.text().len().saturating_sub(start)));
+        result
+    }
 }
 
 /// Why there is no value. It is printed in the value's place, and the line goes on.

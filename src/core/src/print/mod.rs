@@ -88,7 +88,7 @@ impl Program {
     /// Prints a record. A value that cannot be had is replaced by the reason, and the line goes on.
     #[inline]
     pub fn print(&self, record: &[u8], host: &dyn Host, out: &mut impl Sink) {
-        let context = Context { record, machine: self.machine, host };
+        let context = Context::new(record, self.machine, host);
         match &self.kind {
             Kind::Steps => op::run(&self.steps, &context, out),
             _ => self.print_without_steps(&context, out),

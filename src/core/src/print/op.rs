@@ -221,7 +221,10 @@ impl Op {
             Self::Fault(fault) => return Err(*fault),
             Self::Table(number, table) => {
                 let value = number.evaluate(context)?;
-                table.print(value, out);
+                context.metered(out, |out| {
+                    table.print(value, out);
+                    Ok(())
+                })?;
                 // libtraceevent does not pad a value that has no name.
                 if !spec.is_plain() && (table.delimiter().is_some() || table.find(value).is_some())
                 {
@@ -230,8 +233,8 @@ impl Op {
             }
             _ => {
                 match self {
-                    Self::Constant(text) => text.print(out),
-                    _ => self.print_rare(context, out)?,
+                    Self::Constant(text) if spec.is_plain() => text.print(out),
+                    _ => context.metered(out, |out| self.print_rare(context, out))?,
                 }
                 // The width and precision of a number do not apply to the name of a missing helper.
                 if !spec.is_plain() && spec.letter == b's' {
@@ -246,6 +249,7 @@ impl Op {
     #[inline(never)]
     fn print_rare(&self, context: &Context<'_>, out: &mut impl Sink) -> Evaluated<()> {
         match self {
+            Self::Constant(text) => text.print(out),
             Self::Buffer(buffer) => buffer.print(context, out)?,
             Self::Call(call) => _ = call.run(context, out)?,
             Self::Sequence(steps, _) => run(steps, context, out),

@@ -5,6 +5,7 @@ use super::op::Op;
 use super::value_text::put_symbol;
 use super::{Host, Program};
 use crate::format::{FieldFlags, Layout};
+use crate::limits::MAX_RECORD_TEXT;
 use crate::machine::{ByteOrder, sign_extend};
 use crate::printf::{Extension, put_hex_byte, put_prefixed_hex, put_signed, put_unsigned};
 use crate::sink::Sink;
@@ -37,16 +38,37 @@ pub struct RawPrinter<'a> {
     program: &'a Program,
     with_addresses: bool,
     next_step: usize,
+    printed: usize,
 }
 
 impl<'a> RawPrinter<'a> {
     /// With `with_addresses`, a symbol is followed by its address in parentheses.
     pub fn new(program: &'a Program, with_addresses: bool) -> Self {
-        Self { program, with_addresses, next_step: 0 }
+        Self { program, with_addresses, next_step: 0, printed: 0 }
     }
 
     /// Prints the value of the event's field number `field`, which lies as `layout` says.
     pub fn print(
+        &mut self,
+        field: usize,
+        layout: &Layout,
+        record: &[u8],
+        host: &dyn Host,
+        out: &mut impl Sink,
+    ) -> Content {
+        // Fields may overlap, so a record's size does not bound their text.
+        if self.printed > MAX_RECORD_TEXT {
+            Fault::TooLong.print(out);
+            return Content::AsDeclared;
+        }
+        let start = out.text().len();
+        let content = self.print_value(field, layout, record, host, out);
+        self.printed += out.text().len().saturating_sub(start);
+        content
+    }
+
+    #[inline(always)]
+    fn print_value(
         &mut self,
         field: usize,
         layout: &Layout,
@@ -74,7 +96,7 @@ impl<'a> RawPrinter<'a> {
         };
 
         self.next_step = used.step + 1;
-        let context = Context { record, machine: program.machine, host };
+        let context = Context::new(record, program.machine, host);
         let conversion = &program.steps[used.step].conversion;
         out.put_block(b"0x", if used.after_0x { 2 } else { 0 });
         match &conversion.op {

@@ -1,6 +1,7 @@
 //! The tables of `__print_symbolic` and `__print_flags`.
 
 use super::literal::Literal;
+use crate::limits::MAX_RECORD_TEXT;
 use crate::printf::put_prefixed_hex;
 use crate::sink::Sink;
 
@@ -119,10 +120,10 @@ impl Table {
         sieves: &[Sieve],
         out: &mut impl Sink,
     ) {
-        let mut is_first = true;
+        let (mut is_first, limit) = (true, out.text().len().saturating_add(MAX_RECORD_TEXT));
         for (sieve, entries) in sieves.iter().zip(self.entries.chunks(64)) {
             let mut candidates = sieve.contained_in(left);
-            while candidates != 0 && left != 0 {
+            while candidates != 0 && left != 0 && out.text().len() <= limit {
                 let entry = &entries[candidates.trailing_zeros() as usize];
                 candidates &= candidates - 1;
                 if left & entry.key == entry.key {

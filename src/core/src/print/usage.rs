@@ -25,7 +25,7 @@ impl TableUse {
     /// The value that is looked up for this record, if it can be computed. `None` too if the print
     /// format does not apply the table to this record.
     pub fn value(&self, record: &[u8], host: &dyn Host) -> Option<u64> {
-        let context = Context { record, machine: host.kernel().machine, host };
+        let context = Context::new(record, host.kernel().machine, host);
         self.condition.evaluate(&context).ok().filter(|applies| *applies != 0)?;
         self.value.evaluate(&context).ok()
     }
