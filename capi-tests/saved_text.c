@@ -54,6 +54,14 @@ STYLE_TEST(header_pages)
 	CHECK_INT(tep_get_sub_buffer_size(tep), 8192);
 }
 
+TEST_OURS(tables_whose_lines_end_with_a_carriage_return_alone)
+{
+	CHECK_INT(tep_parse_kallsyms(tep, "00000100 T first\r00000200 T second\r00000300 T last\r"), 0);
+	CHECK_STR(tep_find_function(tep, 0x208), "second");
+	CHECK_INT(tep_parse_saved_cmdlines(tep, "1 init\r2 kthreadd\r"), 0);
+	CHECK_STR(tep_data_comm_from_pid(tep, 2), "kthreadd");
+}
+
 STYLE_TEST(kallsyms)
 {
 	CHECK_INT(tep_parse_kallsyms(tep, saved("100 T first\n\n200 t second\t[mod]\n300 T last\n", style)), 0);

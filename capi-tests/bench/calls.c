@@ -242,10 +242,13 @@ static void load_records(struct tracecmd_input *input)
 {
 	struct tep_record *record;
 
-	while (record_count < MOST_RECORDS && (record = tracecmd_read_next_data(input, NULL))) {
-		records[record_count] = *record;
-		records[record_count++].data = memcpy(malloc(record->size), record->data, record->size);
-		tracecmd_free_record(record);
+	trace = tracecmd_get_tep(input);
+	for (int cpu = 0; cpu < tep_get_cpus(trace); cpu++) {
+		for (int n = 0; n < MOST_RECORDS / tep_get_cpus(trace) && (record = tracecmd_read_data(input, cpu)); n++) {
+			records[record_count] = *record;
+			records[record_count++].data = memcpy(malloc(record->size), record->data, record->size);
+			tracecmd_free_record(record);
+		}
 	}
 }
 
@@ -260,7 +263,6 @@ int main(int argc, char **argv)
 		fputs("usage: calls TRACE.DAT (a readable one, with records)\n", stderr);
 		return 2;
 	}
-	trace = tracecmd_get_tep(input);
 	trace_seq_init(&seq);
 	puts(library.dli_fname);
 

@@ -14,10 +14,20 @@ pub fn without_bom(text: &[u8]) -> &[u8] {
 /// Takes the first line off `text`, without its line end. `None` at the end of the text.
 #[inline]
 pub fn take_line<'a>(text: &mut &'a [u8]) -> Option<&'a [u8]> {
+    take_until(b'\n', text)
+}
+
+/// What ends the lines of a file: a newline, or in a file that has none, a carriage return.
+pub(crate) fn line_end(text: &[u8]) -> u8 {
+    if memchr::memchr(b'\n', text).is_some() { b'\n' } else { b'\r' }
+}
+
+#[inline]
+pub(crate) fn take_until<'a>(line_end: u8, text: &mut &'a [u8]) -> Option<&'a [u8]> {
     if text.is_empty() {
         return None;
     }
-    let end = memchr::memchr(b'\n', text).unwrap_or(text.len());
+    let end = memchr::memchr(line_end, text).unwrap_or(text.len());
     let line = &text[..end];
     *text = text.get(end + 1..).unwrap_or_default();
     Some(line.strip_suffix(b"\r").unwrap_or(line))
@@ -26,7 +36,10 @@ pub fn take_line<'a>(text: &mut &'a [u8]) -> Option<&'a [u8]> {
 /// The lines of a file that are not blank, each with its number, counted from 1.
 pub fn numbered_lines(text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
     let mut rest = without_bom(until_nul(text));
-    (1..).zip(std::iter::from_fn(move || take_line(&mut rest))).filter(|(_, line)| !is_blank(line))
+    let end = line_end(rest);
+    (1..)
+        .zip(std::iter::from_fn(move || take_until(end, &mut rest)))
+        .filter(|(_, line)| !is_blank(line))
 }
 
 /// Whether the text is only white space.

@@ -66,6 +66,34 @@ impl LineFormat {
         }
         Self { text: text.to_owned(), items: items.into() }
     }
+
+    /// For texts this short, calling `strcmp` costs more than comparing.
+    ///
+    /// # Safety
+    /// `text` is a string.
+    #[inline(always)]
+    unsafe fn has_text(&self, text: *const c_char) -> bool {
+        let (mut ours, mut theirs) = (self.text.as_bytes_with_nul(), text.cast::<u8>());
+        // SAFETY: a byte is read only if those before it equal ours, and so are not its NUL.
+        unsafe {
+            while let [a, b, c, d, rest @ ..] = ours {
+                if *theirs != *a
+                    || *theirs.add(1) != *b
+                    || *theirs.add(2) != *c
+                    || *theirs.add(3) != *d
+                {
+                    return false;
+                }
+                (ours, theirs) = (rest, theirs.add(4));
+            }
+            match ours {
+                [a, b, c] => *theirs == *a && *theirs.add(1) == *b && *theirs.add(2) == *c,
+                [a, b] => *theirs == *a && *theirs.add(1) == *b,
+                [a] => *theirs == *a,
+                _ => true,
+            }
+        }
+    }
 }
 
 /// Adds an item, after as many as it takes to hold a long literal.
@@ -109,7 +137,7 @@ impl LineFormats {
         // SAFETY: the caller's promise.
         unsafe {
             guess
-                .filter(|format| libc::strcmp(format.text.as_ptr(), text) == 0)
+                .filter(|format| format.has_text(text))
                 .or_else(|| self.search(CStr::from_ptr(text), hint))
         }
     }

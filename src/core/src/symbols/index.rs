@@ -21,7 +21,7 @@ pub(super) struct Index {
 
 #[derive(Debug)]
 struct Sorted {
-    /// Each address with its position. Aliases keep their order.
+    /// Each address, with the position of the first symbol that has it.
     symbols: Vec<(u64, u32)>,
     hints: Hints,
 }
@@ -46,7 +46,10 @@ impl Index {
     /// `addresses` are those that the index was made from.
     #[inline]
     pub(super) fn find(&self, addresses: &[u64], address: u64) -> Option<Found> {
-        let found = self.ordered_hints.search(&addresses[..self.ordered], |&start| start, address);
+        if let Some(whole) = self.whole.get() {
+            return whole.find(address);
+        }
+        let found = self.find_in_ordered(&addresses[..self.ordered], address);
         let is_clear_of_others = |(_, start, size): Found| {
             size > 0 && (start + size <= *self.others.start() || start >= *self.others.end())
         };
@@ -57,9 +60,18 @@ impl Index {
         if address < addresses[0].min(*self.others.start()) {
             return None;
         }
-        let Sorted { symbols, hints } = self.whole.get_or_init(|| Sorted::new(addresses));
-        let (position, start, size) = hints.search(symbols, |&(start, _)| start, address)?;
-        Some((symbols[position].1 as usize, start, size))
+        self.whole.get_or_init(|| Sorted::new(addresses)).find(address)
+    }
+
+    #[inline(always)]
+    fn find_in_ordered(&self, starts: &[u64], address: u64) -> Option<Found> {
+        let (last, start, size) = self.ordered_hints.search(starts, |&start| start, address)?;
+        // Aliases are few, unless kallsyms was read without the right to see addresses.
+        let first = match starts[..last].iter().rev().take(8).position(|&other| other != start) {
+            Some(aliases) => last - aliases,
+            None => starts[..last].partition_point(|&other| other < start),
+        };
+        Some((first, start, size))
     }
 }
 
@@ -70,6 +82,13 @@ impl Sorted {
         symbols.dedup_by_key(|&mut (address, _)| address);
         Self { symbols, hints: Hints::new() }
     }
+
+    #[inline(always)]
+    fn find(&self, address: u64) -> Option<Found> {
+        let (position, start, size) =
+            self.hints.search(&self.symbols, |&(start, _)| start, address)?;
+        Some((self.symbols[position].1 as usize, start, size))
+    }
 }
 
 /// What recent searches found, by a hash of the address. A hint is checked before it is used.
@@ -77,13 +96,13 @@ impl Sorted {
 struct Hints(Box<[AtomicU32; Self::COUNT]>);
 
 impl Hints {
-    const COUNT: usize = 4096;
+    const COUNT: usize = 1 << 14;
 
     fn new() -> Self {
         Self(Box::new([const { AtomicU32::new(0) }; Self::COUNT]))
     }
 
-    /// Finds the first of the symbols with the highest start that is not above `address`.
+    /// Finds the last symbol whose start is not above `address`.
     #[inline(always)]
     fn search<T>(
         &self,
@@ -106,11 +125,6 @@ impl Hints {
             // Nothing says where the highest symbol ends.
             None => (address == start).then_some(0)?,
         };
-        // Aliases are few, unless kallsyms was read without the right to see addresses.
-        let first = match (1..=last.min(8)).find(|back| start_at(last - back) != Some(start)) {
-            Some(back) => last + 1 - back,
-            None => symbols[..last].partition_point(|symbol| start_of(symbol) < start),
-        };
-        Some((first, start, size))
+        Some((last, start, size))
     }
 }

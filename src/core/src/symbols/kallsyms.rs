@@ -13,6 +13,7 @@ pub(super) struct Line<'a> {
 #[inline(always)]
 pub(super) fn read<'a>(text: &'a [u8], mut take: impl FnMut(Line<'a>)) -> Result<(), LineError> {
     let mut rest = text::without_bom(text);
+    let line_end = text::line_end(rest);
     // What followed the name on the line before, which is nearly always what follows on this one.
     let (mut ending, mut module): (&[u8], _) = (b"\n", None);
     for number in 1.. {
@@ -25,7 +26,7 @@ pub(super) fn read<'a>(text: &'a [u8], mut take: impl FnMut(Line<'a>)) -> Result
             }
         }
 
-        let Some(whole) = text::take_line(&mut rest).map(text::until_nul) else { break };
+        let Some(whole) = text::take_until(line_end, &mut rest) else { break };
         if text::is_blank(whole) {
             continue;
         }

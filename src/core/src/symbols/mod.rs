@@ -153,7 +153,7 @@ impl Symbols {
         {
             return None;
         }
-        Some(Symbol { size, ..self.symbol(position) })
+        Some(Symbol { start, size, ..self.symbol(position) })
     }
 
     /// The address in the trace of the symbol called `name`, and whether it is code. This scans the
