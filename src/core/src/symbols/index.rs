@@ -4,8 +4,10 @@ use std::ops::RangeInclusive;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-/// The position among those added, the start and the size of a symbol.
-type Found = (usize, u64, u64);
+use super::Entry;
+
+/// A symbol, its start and its size.
+type Found = (Entry, u64, u64);
 
 /// kallsyms lists the kernel's own symbols first and in order, and those of modules in none. The
 /// first part is searched as it stands; the whole is sorted only when an address needs it.
@@ -15,116 +17,109 @@ pub(super) struct Index {
     ordered: usize,
     /// The lowest and highest of the others.
     others: RangeInclusive<u64>,
-    ordered_hints: Hints,
+    ordered_guide: Guide,
     whole: OnceLock<Sorted>,
 }
 
+/// Each address, with the first symbol that has it.
 #[derive(Debug)]
 struct Sorted {
-    /// Each address, with the position of the first symbol that has it.
-    symbols: Vec<(u64, u32)>,
-    hints: Hints,
+    starts: Vec<u64>,
+    entries: Vec<Entry>,
+    guide: Guide,
 }
 
 impl Index {
     pub(super) fn new(addresses: &[u64]) -> Self {
-        let ordered = addresses
-            .windows(2)
-            .position(|pair| pair[0] > pair[1])
-            .map_or(addresses.len(), |at| at + 1);
-        let bounds =
-            |(low, high): (u64, u64), &address: &u64| (low.min(address), high.max(address));
+        let descent = addresses.windows(2).position(|pair| pair[0] > pair[1]);
+        let ordered = descent.map_or(addresses.len(), |at| at + 1);
+        let bounds = |(low, high): (u64, u64), &at: &u64| (low.min(at), high.max(at));
         let (lowest, highest) = addresses[ordered..].iter().fold((u64::MAX, 0), bounds);
-        Self {
-            ordered,
-            others: lowest..=highest,
-            ordered_hints: Hints::new(),
-            whole: OnceLock::new(),
-        }
+        let ordered_guide = Guide::new(&addresses[..ordered]);
+        Self { ordered, others: lowest..=highest, ordered_guide, whole: OnceLock::new() }
     }
 
-    /// `addresses` are those that the index was made from.
-    #[inline]
-    pub(super) fn find(&self, addresses: &[u64], address: u64) -> Option<Found> {
-        if let Some(whole) = self.whole.get() {
-            return whole.find(address);
+    /// `addresses` are those that the index was made from, and `entries` their symbols.
+    #[inline(always)]
+    pub(super) fn find(&self, addresses: &[u64], entries: &[Entry], address: u64) -> Option<Found> {
+        if self.whole.get().is_none() {
+            let found = self.find_in_ordered(&addresses[..self.ordered], entries, address);
+            let is_clear_of_others = |(_, start, size): Found| {
+                size > 0 && (start + size <= *self.others.start() || start >= *self.others.end())
+            };
+            if self.ordered == addresses.len() || found.is_some_and(is_clear_of_others) {
+                return found;
+            }
+            // NULL is looked up often, and is not worth a sort.
+            if address < addresses[0].min(*self.others.start()) {
+                return None;
+            }
         }
-        let found = self.find_in_ordered(&addresses[..self.ordered], address);
-        let is_clear_of_others = |(_, start, size): Found| {
-            size > 0 && (start + size <= *self.others.start() || start >= *self.others.end())
-        };
-        if self.ordered == addresses.len() || found.is_some_and(is_clear_of_others) {
-            return found;
-        }
-        // NULL is looked up often, and is not worth a sort.
-        if address < addresses[0].min(*self.others.start()) {
-            return None;
-        }
-        self.whole.get_or_init(|| Sorted::new(addresses)).find(address)
+        let whole = self.whole.get_or_init(|| Sorted::new(addresses, entries));
+        let (position, start, size) = whole.guide.search(&whole.starts, address)?;
+        Some((whole.entries[position], start, size))
     }
 
     #[inline(always)]
-    fn find_in_ordered(&self, starts: &[u64], address: u64) -> Option<Found> {
-        let (last, start, size) = self.ordered_hints.search(starts, |&start| start, address)?;
+    fn find_in_ordered(&self, starts: &[u64], entries: &[Entry], address: u64) -> Option<Found> {
+        let (last, start, size) = self.ordered_guide.search(starts, address)?;
         // Aliases are few, unless kallsyms was read without the right to see addresses.
         let first = match starts[..last].iter().rev().take(8).position(|&other| other != start) {
             Some(aliases) => last - aliases,
             None => starts[..last].partition_point(|&other| other < start),
         };
-        Some((first, start, size))
+        Some((entries[first], start, size))
     }
 }
 
 impl Sorted {
-    fn new(addresses: &[u64]) -> Self {
-        let mut symbols: Vec<_> = addresses.iter().copied().zip(0..).collect();
-        symbols.sort_by_key(|&(address, _)| address);
-        symbols.dedup_by_key(|&mut (address, _)| address);
-        Self { symbols, hints: Hints::new() }
-    }
-
-    #[inline(always)]
-    fn find(&self, address: u64) -> Option<Found> {
-        let (position, start, size) =
-            self.hints.search(&self.symbols, |&(start, _)| start, address)?;
-        Some((self.symbols[position].1 as usize, start, size))
+    fn new(addresses: &[u64], entries: &[Entry]) -> Self {
+        let mut order: Vec<(u64, u32)> = addresses.iter().copied().zip(0..).collect();
+        order.sort_by_key(|&(address, _)| address);
+        order.dedup_by_key(|&mut (address, _)| address);
+        let entries = order.iter().map(|&(_, position)| entries[position as usize]).collect();
+        let starts: Vec<_> = order.into_iter().map(|(address, _)| address).collect();
+        Self { guide: Guide::new(&starts), starts, entries }
     }
 }
 
-/// What recent searches found, by a hash of the address. A hint is checked before it is used.
+/// Keeps the search of a sorted list of addresses within the processor's caches.
 #[derive(Debug)]
-struct Hints(Box<[AtomicU32; Self::COUNT]>);
+struct Guide {
+    /// What recent searches found, by a hash of the address. A hint is checked before it is used.
+    hints: Box<[AtomicU32; Self::HINTS]>,
+    /// The first address of each group.
+    groups: Vec<u64>,
+}
 
-impl Hints {
-    const COUNT: usize = 1 << 14;
+impl Guide {
+    const HINTS: usize = 1 << 13;
+    const GROUP: usize = 32;
 
-    fn new() -> Self {
-        Self(Box::new([const { AtomicU32::new(0) }; Self::COUNT]))
+    fn new(starts: &[u64]) -> Self {
+        let groups = starts.iter().copied().step_by(Self::GROUP).collect();
+        Self { hints: Box::new([const { AtomicU32::new(0) }; Self::HINTS]), groups }
     }
 
-    /// Finds the last symbol whose start is not above `address`.
+    /// The position, start and size of the last symbol whose start is not above `address`.
     #[inline(always)]
-    fn search<T>(
-        &self,
-        symbols: &[T],
-        start_of: impl Fn(&T) -> u64,
-        address: u64,
-    ) -> Option<Found> {
-        let hash = address.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - Self::COUNT.ilog2());
-        let hint = &self.0[hash as usize];
-        let start_at = |position: usize| symbols.get(position).map(&start_of);
-
+    fn search(&self, starts: &[u64], address: u64) -> Option<(usize, u64, u64)> {
+        let hash = address.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - Self::HINTS.ilog2());
+        let hint = &self.hints[hash as usize];
         let mut last = hint.load(Ordering::Relaxed) as usize;
-        if !(start_at(last)? <= address && start_at(last + 1).is_none_or(|end| address < end)) {
-            last = symbols.partition_point(|symbol| start_of(symbol) <= address).checked_sub(1)?;
+        if !matches!(starts.get(last..)?, &[start, end, ..] if (start..end).contains(&address)) {
+            let first = Self::GROUP
+                * self.groups.partition_point(|&start| start <= address).checked_sub(1)?;
+            // Counting loads the group's few cache lines at once, where halving would wait for each.
+            let others = starts[first + 1..].iter().take(Self::GROUP - 1);
+            last = first + others.filter(|&&start| start <= address).count();
             hint.store(last as u32, Ordering::Relaxed);
         }
-        let start = start_at(last)?;
-        let size = match start_at(last + 1) {
-            Some(end) => end - start,
+        match starts[last..] {
+            [start, end, ..] => Some((last, start, end - start)),
             // Nothing says where the highest symbol ends.
-            None => (address == start).then_some(0)?,
-        };
-        Some((last, start, size))
+            [start] if start == address => Some((last, start, 0)),
+            _ => None,
+        }
     }
 }

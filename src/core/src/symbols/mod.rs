@@ -144,16 +144,16 @@ impl Symbols {
     #[inline]
     fn find_as_added(&self, address: u64) -> Option<Symbol<'_>> {
         let index = self.index.get_or_init(|| Index::new(&self.addresses));
-        let (position, start, size) = index.find(&self.addresses, address)?;
+        let (entry, start, size) = index.find(&self.addresses, &self.entries, address)?;
         // An Arm kernel prints a module's data as a bare address. Others name it after the module's
         // last function, as libtraceevent always does.
         if address - start >= LARGEST_MODULE_FUNCTION
-            && self.entries[position].is_code()
+            && entry.is_code()
             && self.data_starts.range(start..=address).next().is_some()
         {
             return None;
         }
-        Some(Symbol { start, size, ..self.symbol(position) })
+        Some(self.symbol_of(entry, start, size))
     }
 
     /// The address in the trace of the symbol called `name`, and whether it is code. This scans the
@@ -186,15 +186,13 @@ impl Symbols {
         symbols
     }
 
-    #[inline]
     fn symbol(&self, position: usize) -> Symbol<'_> {
-        let entry = &self.entries[position];
+        self.symbol_of(self.entries[position], self.addresses[position], 0)
+    }
+
+    #[inline(always)]
+    fn symbol_of(&self, entry: Entry, start: u64, size: u64) -> Symbol<'_> {
         let module = entry.module().map(|at| self.names.get(self.modules[at]));
-        Symbol {
-            name: self.names.get(entry.name),
-            start: self.addresses[position],
-            size: 0,
-            module,
-        }
+        Symbol { name: self.names.get(entry.name), start, size, module }
     }
 }

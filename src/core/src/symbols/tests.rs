@@ -100,3 +100,35 @@ fn the_current_boot_and_bad_texts_change_nothing() {
     assert_eq!(symbols.parse_modules(b"one 512 0 - Live 0x9000\ntwo 512\n").unwrap_err().number, 2);
     assert_eq!(found(&symbols, 0x45004), Some(("first", 0x45000)));
 }
+
+#[test]
+fn the_index_agrees_with_a_plain_search() {
+    let mut state = 1u64;
+    let mut random = |bound: u64| {
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        (state >> 33) % bound
+    };
+    // The symbols in no order lie above, below and among those in order.
+    for others in [3000..4000, 0..1000, 1500..1700, 0..1] {
+        let mut addresses: Vec<_> = (0..300).map(|_| 1000 + random(2000)).collect();
+        addresses.sort_unstable();
+        addresses
+            .extend((0..others.end / 10).map(|_| others.start + random(others.end - others.start)));
+        let text: String =
+            addresses.iter().enumerate().map(|(n, at)| format!("{at:08x} t s{n}\n")).collect();
+        let mut symbols = Symbols::default();
+        symbols.parse(text.as_bytes()).unwrap();
+
+        for address in (1100..2900).chain(0..4100) {
+            let start = addresses.iter().copied().filter(|&start| start <= address).max();
+            let end = addresses.iter().copied().filter(|&end| end > address).min();
+            let expected = start.filter(|&start| end.is_some() || start == address).map(|start| {
+                let first = addresses.iter().position(|&other| other == start).unwrap();
+                (format!("s{first}").into_bytes(), start, end.unwrap_or(start) - start)
+            });
+            let found =
+                symbols.find(address).map(|found| (found.name.to_vec(), found.start, found.size));
+            assert_eq!(found, expected, "{address}");
+        }
+    }
+}
