@@ -56,12 +56,14 @@ demo:
 # and installs nothing.
 test:
 	@.ci/install-packages $$(sed 's/#.*//' .ci/packages)
-	$(MAKE) lint check capi-races
+	$(MAKE) lint check capi-races RUST_TEST_FLAGS=
 
 check: rust-test
 
+# The comparison with gcc needs its -m32 and -m64, which most architectures lack. `test` runs it.
+RUST_TEST_FLAGS ?= --skip against_gcc::
 rust-test:
-	$(CARGO) test --locked --workspace
+	$(CARGO) test --locked --workspace -- $(RUST_TEST_FLAGS)
 
 SOURCES = find . -type f -not -path './.git/*' -not -path './$(BUILD)/*' -not -path '*/target/*' -not -path './vendor/*'
 SHELL_SCRIPTS = $(shell $(SOURCES) -exec grep -lE '^\#!.*(/|env )(ba)?sh$$' {} +)
