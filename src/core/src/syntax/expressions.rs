@@ -62,6 +62,9 @@ impl Parser<'_> {
         let make: fn(NodeId) -> Node = match self.token.kind {
             Kind::Mark(b'(') => return self.nested(Self::parenthesised),
             Kind::Word if self.word() == b"sizeof" => return self.nested(Self::size_of),
+            Kind::Operator(BinaryOp::Add | BinaryOp::Subtract) if self.at_increment() => {
+                return self.unexpected("an operator other than `++` and `--`");
+            }
             Kind::Mark(b'!') => |operand| Node::Unary(UnaryOp::Not, operand),
             Kind::Mark(b'~') => |operand| Node::Unary(UnaryOp::Complement, operand),
             Kind::Operator(BinaryOp::Subtract) => |operand| Node::Unary(UnaryOp::Negate, operand),
@@ -76,6 +79,14 @@ impl Parser<'_> {
         self.advance();
         let operand = self.nested(Self::unary)?;
         self.add(make(operand), [Some(operand)])
+    }
+
+    /// Two signs before a number or a bracket are what macros left; before a name they change it.
+    fn at_increment(&self) -> bool {
+        let second = self.after(self.token);
+        second.kind == self.token.kind
+            && second.span.start == self.token.span.end
+            && self.after(second).kind == Kind::Word
     }
 
     /// A cast, a compound literal, a statement expression or an expression in parentheses.

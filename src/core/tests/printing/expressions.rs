@@ -141,6 +141,7 @@ fn what_is_not_c_prints_raw_fields() {
         (r#""%d", REC->n +"#, "expected an expression"),
         (r#""%d %d", REC->n"#, "2 arguments are needed"),
         (r#""%d", ({ for (;;) {} })"#, "other than a loop"),
+        (r#""%d", ({ int x = 1; ++x; x; })"#, "other than `++`"),
         ("", "no print format"),
     ] {
         assert_eq!(sample.print(print_format), "[FAILED TO PARSE] n=-5");

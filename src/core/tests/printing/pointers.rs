@@ -82,7 +82,7 @@ fn buffers() {
 fn errors() {
     for machine in [LITTLE_64, LITTLE_32] {
         Sample::new(machine).prints(&[(
-            r#""%pe %pe %pe %pe %pe", (void *)-11, (void *)-133, (void *)-517, (void *)-600, (void *)16"#,
+            r#""%pe %pe %pe %pe %pe", ERR_PTR(-11), (void *)-133, (void *)-517, (void *)-600, (void *)16"#,
             "-EAGAIN -EHWPOISON -EPROBE_DEFER -600 0x10",
         )]);
     }

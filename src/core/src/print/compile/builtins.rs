@@ -82,6 +82,13 @@ impl Compiler<'_> {
                 self.intrinsic(Intrinsic::TrailingZeros, value, Rank::Long),
                 Scalar::UNSIGNED_LONG,
             ),
+            b"ERR_PTR" | b"PTR_ERR" => {
+                let (value, long) = (self.read(value), Type::Scalar(Scalar::LONG));
+                self.convert(
+                    value,
+                    if name == b"ERR_PTR" { Type::pointer_to(Type::Void) } else { long },
+                )
+            }
             b"ktime_to_ns" => self.in_units(value, 1),
             b"ktime_to_us" => self.in_units(value, 1000),
             b"ktime_to_ms" => self.in_units(value, 1_000_000),
