@@ -63,7 +63,8 @@ class Event:
         """Absent fields are zero. Dynamic arrays and open-ended ones follow the fixed fields."""
         fields = self.layout(machine)
         data = bytearray(max(field.offset + field.size for field in fields.values()))
-        for name, value in {"common_type": 1, **values}.items():
+        common: dict[str, Value] = {"common_type": 1}
+        for name, value in {**common, **values}.items():
             declaration, offset, size = fields[name]
             if isinstance(value, bytes) and "_loc" in declaration:
                 start = len(data) - (offset + 4 if "__rel" in declaration else 0)
