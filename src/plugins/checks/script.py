@@ -70,9 +70,8 @@ class Event:
                 start = len(data) - (offset + 4 if "__rel" in declaration else 0)
                 data += value
                 value = len(value) << 16 | start
-            if isinstance(value, int):
-                value = (value % 256**size).to_bytes(size, machine.order)
-            data[offset:offset + max(size, len(value))] = value.ljust(size, b"\0")
+            raw = value if isinstance(value, bytes) else (value % 256**size).to_bytes(size, machine.order)
+            data[offset:offset + max(size, len(raw))] = raw.ljust(size, b"\0")
         return bytes(data)
 
     def start(self, machine: Machine, options: str = "") -> list[str]:
