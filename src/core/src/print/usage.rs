@@ -12,7 +12,7 @@ use crate::printf::Spec;
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct TableUse {
-    /// The position among the event's fields of the first one that the value depends on.
+    /// The position among the event's fields of the one that the value is mainly made from.
     pub field: usize,
     /// The table.
     pub table: Arc<Table>,

@@ -97,6 +97,18 @@ fn values_and_flags_have_the_names_of_the_table_that_applies() {
 }
 
 #[test]
+fn a_field_that_only_guards_a_value_does_not_get_its_names() {
+    let fields = [("int found", 4, true), ("int status", 4, true)];
+    let print = r#""%s", __print_flags((REC->found ? REC->status : 0), "", { 1, "W" })"#;
+    let kernel = Kernel { formats: vec![format("lookup", 1, &fields, print)], ..kernel() };
+    let trace = open(&file_of(kernel, record(false, 1).numbers(4, &[1, 1]).done()));
+    let event = &events(&trace)[0];
+    let names =
+        ["found", "status"].map(|name| event.names(event.event_type().field(name).unwrap()));
+    assert_eq!(names, [&[][..], &["W"]]);
+}
+
+#[test]
 fn a_stack_has_as_many_frames_as_were_recorded() {
     let fields = [("int size", 4, true), ("unsigned long caller[8]", 32, false)];
     for depth in [3, 11] {

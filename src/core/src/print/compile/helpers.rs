@@ -158,8 +158,11 @@ impl Compiler<'_> {
         items: &[NodeId],
     ) -> Option<Typed> {
         let named_before = self.named_fields.len();
+        // In `found ? status : 0`, the table is about `status`.
+        let is_choice = matches!(self.syntax.node(value), Node::Conditional(..));
         let value = self.integer(value, int);
-        let field = self.named_fields.get(named_before).copied();
+        let named = &self.named_fields[named_before..];
+        let field = if is_choice { named.last() } else { named.first() }.copied();
 
         let mut entries = Vec::new();
         for pair in self.pairs(items)? {
