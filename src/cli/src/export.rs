@@ -20,7 +20,7 @@ const AFTER_HELP: &str = "\
 Examples:
   tep export json -e sched_switch trace.dat | jq .fields.next_comm
   tep export ctf perf.data -o trace.ctf && babeltrace2 trace.ctf
-  tep export parquet --files --host web1 trace.dat -o traces/web1
+  tep export parquet --files --host web1 trace.dat -o web1
 
 The output gets its name only once it is whole. From a damaged trace, every record that can be read
 goes to OUTPUT.partial, and the status is 1.";

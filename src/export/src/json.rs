@@ -5,10 +5,10 @@
 
 use std::io::Write;
 
-use tep_file::{Event, EventType, Lost, Record, Value, internals};
+use tep_file::{Event, EventType, Lost, Record, Value};
 
 use crate::column::{Cell, Column, Integer, Origin, Row, SAMPLE_MEMBERS, Type, texts};
-use crate::pipeline::{self, Batch, Source};
+use crate::pipeline::{self, Source};
 use crate::plan::Plans;
 use crate::{Descriptors, Error};
 
@@ -27,22 +27,22 @@ pub(crate) fn write<'t>(
     let buffer_member = |name: &str| [&b",\"buffer\":"[..], &quoted(name)].concat();
     let buffers: Vec<_> =
         plans.trace.info().buffers.iter().map(|b| buffer_member(&b.name)).collect();
-    let encode = |batch: &Batch<'t>, Buffer { lines, scratch }: &mut Buffer| {
-        let kernel = internals::kernel(plans.trace);
-        lines.clear();
-        for (record, descriptors) in batch.iter() {
-            match record {
-                Record::Event(event) => {
-                    put_place(event.time(), event.cpu(), &buffers[event.buffer()], lines);
-                    let template = templates.get(event, |kind| Template::new(plans, kind));
-                    template.put(Row { event, descriptors, kernel }, scratch, lines);
-                }
-                Record::Lost(lost) => put_lost(lost, &buffers[lost.buffer], lines),
-                _ => {}
+    let encode = |record: &Record<'t>, descriptors: &Descriptors, buffer: &mut Buffer| {
+        let Buffer { lines, scratch } = buffer;
+        match record {
+            Record::Event(event) => {
+                put_place(event.time(), event.cpu(), &buffers[event.buffer()], lines);
+                let template = templates.get(event, |kind| Template::new(plans, kind));
+                template.put(plans.row(event, descriptors), scratch, lines);
             }
+            Record::Lost(lost) => put_lost(lost, &buffers[lost.buffer], lines),
+            _ => {}
         }
+        lines.len()
     };
-    pipeline::run(source, encode, |buffer| Ok(out.write_all(&buffer.lines)?))?;
+    pipeline::run(source, encode, |buffer| {
+        Ok(out.write_all(&buffer.lines).map(|()| buffer.lines.clear())?)
+    })?;
     if let Some(fault) = source.fault() {
         out.write_all(&[&b"{\"error\":"[..], &quoted(&fault.to_string()), b"}\n"].concat())?;
     }

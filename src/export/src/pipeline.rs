@@ -11,6 +11,9 @@ use crate::{Descriptors, Error, Files};
 /// Reading is serial, and cannot feed more threads than this.
 const MOST_THREADS: usize = 4;
 
+/// A format can make far more output of a batch than usual. It is then written in pieces.
+const MOST_ENCODED: usize = 4 << 20;
+
 pub(crate) fn thread_count() -> usize {
     thread::available_parallelism().map_or(1, |count| count.get().min(MOST_THREADS))
 }
@@ -96,18 +99,18 @@ impl Drop for Abandon<'_> {
     }
 }
 
-/// Calls `encode` on each batch, with a buffer that belongs to the thread, and then `write` on that
-/// buffer in the order of the batches.
+/// Calls `encode` on each record, with a buffer that belongs to the thread; it returns how many
+/// bytes that holds. `write` then gets the buffers in the order of the records, and empties them.
 pub(crate) fn run<'t, Buffer: Default>(
     source: &mut Source<'t>,
-    encode: impl Fn(&Batch<'t>, &mut Buffer) + Sync,
-    write: impl FnMut(&Buffer) -> Result<(), Error> + Send,
+    encode: impl Fn(&Record<'t>, &Descriptors, &mut Buffer) -> usize + Sync,
+    write: impl FnMut(&mut Buffer) -> Result<(), Error> + Send,
 ) -> Result<(), Error> {
     let (reader, writer) = (Mutex::new((source, 0)), Mutex::new(write));
     let turn = Turn { number: Mutex::new(Some(0)), changed: Condvar::new() };
     let work = || {
         let abandon = Abandon(&turn);
-        let (mut batch, mut buffer) = Default::default();
+        let (mut batch, mut buffer) = (Batch::default(), Buffer::default());
         // A poisoned lock means that another thread is already passing its panic on.
         while let Ok(mut reading) = reader.lock() {
             if !reading.0.fill(&mut batch)? {
@@ -116,11 +119,16 @@ pub(crate) fn run<'t, Buffer: Default>(
             let number = reading.1;
             reading.1 += 1;
             drop(reading);
-            encode(&batch, &mut buffer);
-            if !turn.wait_for(number) {
-                break;
+            let mut left = batch.records.len();
+            for (record, descriptors) in batch.iter() {
+                left -= 1;
+                if encode(record, descriptors, &mut buffer) >= MOST_ENCODED || left == 0 {
+                    if !turn.wait_for(number) {
+                        return Ok(());
+                    }
+                    writer.lock().unwrap_or_else(PoisonError::into_inner)(&mut buffer)?;
+                }
             }
-            writer.lock().unwrap_or_else(PoisonError::into_inner)(&buffer)?;
             turn.change(|number| Some(number + 1));
         }
         std::mem::forget(abandon);

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use tep_file::{Container, Event, EventType, Trace, internals};
 
-use crate::column::{Column, Integer, Origin, Part, SAMPLE_MEMBERS, Type};
+use crate::column::{Column, Integer, Origin, Part, Row, SAMPLE_MEMBERS, Type};
 use crate::names::Namer;
 use crate::{Descriptors, Files};
 
@@ -27,6 +27,11 @@ impl<'t> Plans<'t> {
             with_descriptors[kind.index()] = files.is_some_and(|files| files.applies_to(kind));
         }
         Self { trace, with_text, with_descriptors }
+    }
+
+    #[inline]
+    pub fn row<'a>(&'a self, event: &'a Event<'a>, descriptors: &'a Descriptors) -> Row<'a> {
+        Row { event, descriptors, kernel: internals::kernel(self.trace) }
     }
 
     /// An empty place for something about each kind of event.

@@ -11,10 +11,9 @@ use tep_file::{Record, internals};
 use self::metadata::Classes;
 use self::payload::{Layout, Mark};
 use self::streams::{Place, Streams};
-use crate::Error;
-use crate::column::Row;
-use crate::pipeline::{self, Batch, Source};
+use crate::pipeline::{self, Source};
 use crate::plan::Plans;
+use crate::{Descriptors, Error};
 
 /// A batch's payloads, before they are dealt to their streams.
 #[derive(Default)]
@@ -38,35 +37,31 @@ pub(crate) fn write<'t>(
     folder: &Path,
 ) -> Result<(), Error> {
     let layouts = plans.per_kind();
-    let encode = |batch: &Batch<'t>, Encoded { items, payloads, marks, scratch }: &mut Encoded| {
-        let kernel = internals::kernel(plans.trace);
-        items.clear();
-        payloads.clear();
-        marks.clear();
-        for (record, descriptors) in batch.iter() {
-            match record {
-                Record::Event(event) => {
-                    let layout = layouts.get(event, |kind| Layout::new(plans, kind));
-                    layout.put(Row { event, descriptors, kernel }, scratch, payloads, marks);
-                    items.push(Item::Event {
-                        place: (event.buffer(), event.cpu()),
-                        time: event.time(),
-                        kind: internals::type_index(event),
-                        payload_end: payloads.len(),
-                        marks_end: marks.len(),
-                    });
-                }
-                Record::Lost(lost) => items.push(Item::Lost(*lost)),
-                _ => {}
+    let encode = |record: &Record<'t>, descriptors: &Descriptors, encoded: &mut Encoded| {
+        let Encoded { items, payloads, marks, scratch } = encoded;
+        match record {
+            Record::Event(event) => {
+                let layout = layouts.get(event, |kind| Layout::new(plans, kind));
+                layout.put(plans.row(event, descriptors), scratch, payloads, marks);
+                items.push(Item::Event {
+                    place: (event.buffer(), event.cpu()),
+                    time: event.time(),
+                    kind: internals::type_index(event),
+                    payload_end: payloads.len(),
+                    marks_end: marks.len(),
+                });
             }
+            Record::Lost(lost) => items.push(Item::Lost(*lost)),
+            _ => {}
         }
+        payloads.len() + size_of_val(&marks[..])
     };
     let info = plans.trace.info();
     let (mut streams, mut classes) = (Streams::new(folder, info), Classes::default());
     pipeline::run(source, encode, |encoded| {
         let (mut payload_start, mut marks_start) = (0, 0);
-        for item in &encoded.items {
-            match *item {
+        for item in encoded.items.drain(..) {
+            match item {
                 Item::Event { place, time, kind, payload_end, marks_end } => {
                     let id = classes.id(kind, &encoded.marks[marks_start..marks_end]);
                     streams.add(place, time, id, &encoded.payloads[payload_start..payload_end])?;
@@ -75,6 +70,8 @@ pub(crate) fn write<'t>(
                 Item::Lost(lost) => streams.add_gap(&lost)?,
             }
         }
+        encoded.payloads.clear();
+        encoded.marks.clear();
         Ok(())
     })?;
     streams.finish()?;

@@ -4,6 +4,8 @@ use std::str::FromStr;
 
 const NUMBERS: &str = include_str!("numbers.txt");
 const O_CLOEXEC: u64 = 0x8_0000;
+/// What an open with `O_TMPFILE` makes. Its path is only that of a directory.
+pub(super) const TMPFILE: &str = "[tmpfile]";
 
 /// An architecture whose system call numbers are known. It parses from what `uname -m` prints.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -184,7 +186,7 @@ impl Call {
         let create = |name, cloexec| Effect::Create(Some(name), cloexec);
         let open = |flags: usize| match args[flags] & O_TMPFILE {
             0 => Effect::Open(flag(flags)),
-            _ => create("[tmpfile]", flag(flags)),
+            _ => create(TMPFILE, flag(flags)),
         };
         // Arguments are recorded at full width, whatever their type.
         let [first, second] = [args[0] as i32, args[1] as i32];

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::calls::{Arch, Call, Cloexec, Effect, Meaning};
+use super::calls::{Arch, Call, Cloexec, Effect, Meaning, TMPFILE};
 use super::decode::Step;
 use super::table::{AT_FDCWD, Doubts, Entry};
 use super::task::{CLONE_FILES, CLONE_FS, Invocation, Task};
@@ -125,7 +125,7 @@ impl Tracker {
             Step::Path { path, directory, opens } => {
                 let wants_path = |call: &Invocation| {
                     let takes_one = match call.meaning.effect {
-                        Effect::Open(_) | Effect::Create(..) => true,
+                        Effect::Open(_) | Effect::Create(Some(TMPFILE), _) => true,
                         effect => !opens && matches!(effect, Effect::Chdir),
                     };
                     takes_one && call.exited == 0 && !call.was_probed

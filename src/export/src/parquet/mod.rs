@@ -123,9 +123,8 @@ impl<'a, 't> Collector<'a, 't> {
     }
 
     fn run(mut self, source: &mut Source<'t>) -> Result<(), Error> {
-        let mut batch = Batch::default();
+        let (mut batch, mut most_added) = (Batch::default(), 0);
         while source.fill(&mut batch)? {
-            let kernel = internals::kernel(self.plans.trace);
             for (record, descriptors) in batch.iter() {
                 match record {
                     Record::Event(event) => {
@@ -133,7 +132,14 @@ impl<'a, 't> Collector<'a, 't> {
                             0 => self.add_kind(event.event_type()),
                             table => table,
                         };
-                        self.add_event(table, Row { event, descriptors, kernel });
+                        self.add_event(table, self.plans.row(event, descriptors));
+                        // Fields can overlap, so each could be as large as the record.
+                        let columns = self.tables[table].values.len() as u64;
+                        most_added += columns * (event.bytes().len() as u64 + 16);
+                        if most_added > ROW_GROUP_SIZE as u64 {
+                            most_added = 0;
+                            self.relieve()?;
+                        }
                     }
                     Record::Lost(lost) => self.add_gap(lost),
                     _ => {}

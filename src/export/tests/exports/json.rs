@@ -72,6 +72,25 @@ fn batches_come_out_in_order() {
 }
 
 #[test]
+fn a_batch_with_very_long_lines_is_written_in_pieces() {
+    struct Sizes(Vec<usize>);
+    impl std::io::Write for Sizes {
+        fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+            self.0.push(bytes.len());
+            Ok(bytes.len())
+        }
+
+        fn flush(&mut self) -> std::io::Result<()> {
+            Ok(())
+        }
+    }
+    let mut sizes = Sizes(Vec::new());
+    export(&open(samples::long_field_name(4000, 3000))).write_json(&mut sizes).unwrap();
+    assert!(sizes.0.iter().sum::<usize>() > 4000 * 3000);
+    assert!(sizes.0.iter().all(|size| *size < 5 << 20), "{:?}", sizes.0);
+}
+
+#[test]
 fn the_records_of_a_cut_file_are_followed_by_the_error() {
     let (text, outcome) = json_text(export(&open(samples::cut())));
     assert!(matches!(outcome, Err(Error::Input { saved: None, .. })), "{outcome:?}");

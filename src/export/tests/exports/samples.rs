@@ -96,6 +96,14 @@ pub fn named_then_unnamed() -> Vec<u8> {
     dat(kernel, vec![ticks]).bytes()
 }
 
+/// `count` ticks whose field has a name of `len` letters.
+pub fn long_field_name(len: usize, count: u64) -> Vec<u8> {
+    let mut kernel = Kernel::new(false, 8);
+    let field = format!("int {}", "n".repeat(len));
+    kernel.formats = vec![format("tick", TICK, &[(&field, 4, true)], r#""tick""#)];
+    Dat::new(Variant::Plain, kernel, &[&Vec::from_iter(0..count)]).bytes()
+}
+
 /// A version 6 file that is cut in its last page.
 pub fn cut() -> Vec<u8> {
     let times: Vec<_> = (0..1000).collect();
