@@ -1,0 +1,31 @@
+# Checks and benchmarks of `tep export`. The other readers are fetched into $(READERS) on first use.
+.PHONY: export-corpus-check bench-export
+corpus-check: export-corpus-check
+
+EXPORT_CHECKS := src/export/checks
+READERS := $(BUILD)/export-readers
+
+$(READERS)/duckdb/ready:
+	python3 -m venv $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check 'duckdb>=1.1,<3'
+	touch $@
+
+# Debian 13 has babeltrace2 2.1; the system's own is 2.0.
+$(READERS)/trixie/ready:
+	$(SHARED)/tools/debian-root trixie amd64 $(@D) babeltrace2
+	touch $@
+
+# With --workspace, cargo reuses what `make rust-test` built.
+export-corpus-check: tep $(READERS)/duckdb/ready $(READERS)/trixie/ready
+	SAMPLES=$(abspath $(BUILD)/export-samples) \
+		$(CARGO) test --locked --quiet --workspace --test exports -- --ignored write_samples
+	$(READERS)/duckdb/bin/python -B $(EXPORT_CHECKS)/compare.py \
+		$(BUILD)/bin/tep $(SHARED)/corpus $(BUILD)/export-samples $(READERS)/trixie
+
+# Millions of records of hundreds of kinds.
+$(BUILD)/bench-wide.dat: $(SHARED)/corpus/x86_64-7.2/wide.dat src/cli/examples/lengthen.rs
+	@mkdir -p $(@D)
+	$(CARGO) run --locked --release -p tep --example lengthen -- $< 300 $@
+
+bench-export: tep $(BUILD)/bench-long.dat $(BUILD)/bench-wide.dat
+	python3 -B $(EXPORT_CHECKS)/bench.py $(SHARED) $(BUILD)/bin/tep $(BUILD) $(filter %.dat,$^)
