@@ -86,7 +86,7 @@ fn write_tables(jobs: Receiver<Job>) -> Result<(), Error> {
         match job {
             Job::Rows { table, spec, values } => {
                 if let Some(spec) = spec {
-                    tables.insert(table, Table::new(spec)?);
+                    tables.insert(table, Table::new(spec));
                 }
                 tables.get_mut(&table).expect("its first rows bring its spec").add(values)?;
             }

@@ -1,13 +1,15 @@
 //! One Parquet file.
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use bytes::Bytes;
 use parquet::basic::{Compression, Encoding, LogicalType, Repetition, Type as Physical, ZstdLevel};
+use parquet::column::writer::ColumnCloseResult;
 use parquet::errors::ParquetError;
-use parquet::file::metadata::KeyValue;
+use parquet::file::metadata::{KeyValue, ParquetMetaDataReader};
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::{ColumnPath, Type as Schema};
@@ -21,71 +23,88 @@ pub(super) struct TableSpec {
     pub columns: Vec<(String, Type)>,
 }
 
+/// A writer keeps the description of each row group until it writes the footer, which for hundreds
+/// of tables at once would grow with the trace. So each row group is first a small Parquet file of
+/// its own, appended to a scratch file, and the tables are put together one at a time.
 pub(super) struct Table {
-    writer: SerializedFileWriter<Appender>,
-    is_list: Vec<bool>,
-}
-
-/// A file that is open only while a row group is being written.
-struct Appender {
-    path: PathBuf,
-    file: Option<File>,
-}
-
-impl Write for Appender {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let file = self.file.take().map_or_else(|| append_to(&self.path), Ok)?;
-        self.file.insert(file).write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
+    spec: TableSpec,
+    piece_sizes: Vec<usize>,
 }
 
 impl Table {
-    pub fn new(TableSpec { path, columns }: TableSpec) -> io::Result<Self> {
-        let create = || {
-            let fields = columns.iter().map(|(name, kind)| schema(name, *kind).map(Arc::new));
-            let fields = fields.collect::<Result<_, _>>()?;
-            let schema = Schema::group_type_builder("event").with_fields(fields).build()?;
-            SerializedFileWriter::new(
-                Appender { path, file: None },
-                schema.into(),
-                properties(&columns).into(),
-            )
-        };
-        let is_list = |(_, kind): &(_, Type)| matches!(kind, Type::Numbers { .. } | Type::Texts);
-        Ok(Self {
-            writer: create().map_err(cause)?,
-            is_list: columns.iter().map(is_list).collect(),
-        })
+    pub fn new(spec: TableSpec) -> Self {
+        Self { spec, piece_sizes: Vec::new() }
     }
 
     pub fn add(&mut self, columns: Vec<Values>) -> io::Result<()> {
         if columns.iter().all(Values::is_empty) {
             return Ok(());
         }
-        let write = || {
-            let mut group = self.writer.next_row_group()?;
-            for (values, is_list) in columns.into_iter().zip(&self.is_list) {
-                let mut column = group.next_column()?.expect("the schema has each of them");
-                values.write(*is_list, column.untyped())?;
-                column.close()?;
-            }
-            group.close()
-        };
-        write().map_err(cause)?;
-        self.writer.inner_mut().file = None;
-        Ok(())
+        let piece = self.encode(columns).map_err(cause)?;
+        self.piece_sizes.push(piece.len());
+        append_to(&self.scratch_path())?.write_all(&piece)
     }
 
-    pub fn finish(mut self, facts: &[(&str, String)]) -> io::Result<()> {
-        for (key, value) in facts {
-            self.writer.append_key_value_metadata(KeyValue::new((*key).into(), value.clone()));
+    pub fn finish(self, facts: &[(&str, String)]) -> io::Result<()> {
+        let mut writer = self.writer(File::create_new(&self.spec.path)?).map_err(cause)?;
+        if !self.piece_sizes.is_empty() {
+            let mut pieces = File::open(self.scratch_path())?;
+            std::fs::remove_file(self.scratch_path())?;
+            for &size in &self.piece_sizes {
+                let mut piece = vec![0; size];
+                pieces.read_exact(&mut piece)?;
+                copy_row_group(&piece.into(), &mut writer).map_err(cause)?;
+            }
         }
-        self.writer.close().map(drop).map_err(cause)
+        for (key, value) in facts {
+            writer.append_key_value_metadata(KeyValue::new((*key).into(), value.clone()));
+        }
+        writer.close().map(drop).map_err(cause)
     }
+
+    fn scratch_path(&self) -> PathBuf {
+        self.spec.path.with_extension("pieces")
+    }
+
+    fn writer<W: Write + Send>(&self, out: W) -> Result<SerializedFileWriter<W>, ParquetError> {
+        let columns = &self.spec.columns;
+        let fields = columns.iter().map(|(name, kind)| schema(name, *kind).map(Arc::new));
+        let fields = fields.collect::<Result<_, _>>()?;
+        let schema = Schema::group_type_builder("event").with_fields(fields).build()?;
+        SerializedFileWriter::new(out, schema.into(), properties(columns).into())
+    }
+
+    fn encode(&self, columns: Vec<Values>) -> Result<Vec<u8>, ParquetError> {
+        let mut writer = self.writer(Vec::new())?;
+        let mut group = writer.next_row_group()?;
+        for (values, (_, kind)) in columns.into_iter().zip(&self.spec.columns) {
+            let mut column = group.next_column()?.expect("the schema has each of them");
+            values.write(matches!(kind, Type::Numbers { .. } | Type::Texts), column.untyped())?;
+            column.close()?;
+        }
+        group.close()?;
+        writer.into_inner()
+    }
+}
+
+/// The pages are copied as they are.
+fn copy_row_group(piece: &Bytes, to: &mut SerializedFileWriter<File>) -> Result<(), ParquetError> {
+    for described in ParquetMetaDataReader::new().parse_and_finish(piece)?.row_groups() {
+        let mut group = to.next_row_group()?;
+        for column in described.columns() {
+            let closed = ColumnCloseResult {
+                bytes_written: column.compressed_size() as u64,
+                rows_written: described.num_rows() as u64,
+                metadata: column.clone(),
+                bloom_filter: None,
+                column_index: None,
+                offset_index: None,
+            };
+            group.append_column(piece, closed)?;
+        }
+        group.close()?;
+    }
+    Ok(())
 }
 
 /// Keeps an error such as a full disk recognisable.
