@@ -9,7 +9,7 @@ pub use crate::error::nearest;
 pub use crate::filter::Filter;
 use crate::records::Pass;
 use crate::trace::Body;
-use crate::{Event, EventType, Field, Records, Trace};
+use crate::{Event, EventType, Field, Record, Records, Trace};
 
 /// The traced machine's byte order and long size.
 #[inline]
@@ -71,6 +71,13 @@ pub fn next_in_buffer<'t>(
 ) -> Option<Event<'t>> {
     let Pass::Dat(merge) = &mut records.pass else { return None };
     merge.next_in_buffer(event.buffer(), take)
+}
+
+/// The next record, without the cost of a `Result` for each. After the last, the iterator still
+/// gives the error, if there is one.
+#[inline(always)]
+pub fn next_record<'t>(records: &mut Records<'t>) -> Option<Record<'t>> {
+    records.next_record()
 }
 
 /// How many bytes `records` has loaded so far, after decompression. Events keep their part of that

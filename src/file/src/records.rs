@@ -122,7 +122,7 @@ impl<'t> Records<'t> {
     }
 
     #[inline(always)]
-    fn next_record(&mut self) -> Option<Record<'t>> {
+    pub(crate) fn next_record(&mut self) -> Option<Record<'t>> {
         loop {
             let record = match &mut self.pass {
                 Pass::Dat(merge) => merge.next(),

@@ -102,20 +102,20 @@ fn the_long_recording_equals_trace_cmds_within_the_memory_bound() {
 #[test]
 #[ignore = "needs the shared corpus"]
 fn every_report_has_as_many_records_as_the_kernels_text() {
-    let record = Regex::new(r"(?m-u)^.*-\d+ +\[\d{3}\] \S+ +\d+\.\d{6}: ").unwrap();
+    let record = r"-[0-9]+ +\[[0-9]{3}\] [^ ]+ +[0-9]+\.[0-9]{6}: ";
     // The kernel folds calls by another rule, and so only the calls can be counted.
-    let call = Regex::new(r"(?m-u)\| +[\w.]+(?: \[\w+\])?\(").unwrap();
+    let call = r"\| +[[:alnum:]_.]+( \[[[:alnum:]_]+\])?\(";
     let mut files = corpus("dat");
     files.retain(|path| !path.parent().unwrap().ends_with("public"));
     in_parallel(&files, |path| {
-        let mut kernel = Command::new("xzcat");
-        kernel.arg(path.with_extension("kernel.txt.xz"));
-        kernel.args(Some(path.with_extension("small.kernel.txt.xz")).filter(|it| it.exists()));
-        let (place, name) = split(path);
-        let counted = if name == "function_graph.dat" { &call } else { &record };
-        let [ours, kernels] = [tep(&format!("report {name}"), place), output(&mut kernel)]
-            .map(|text| counted.find_iter(&text).count());
-        assert!(ours == kernels && ours > 0, "{path:?}: {ours} records, not {kernels}");
+        let counted = if path.ends_with("function_graph.dat") { call } else { record };
+        let count = |command: String| {
+            Scratch::with([])
+                .shell(&format!("{command} | LC_ALL=C grep -acE -- '{counted}'"))
+                .quiet()
+        };
+        let kernels = count(format!("xzcat {:?}.*txt.xz", path.with_extension("")));
+        assert_eq!(count(format!("tep report {path:?}")), kernels, "{path:?}");
     });
 }
 

@@ -1,4 +1,4 @@
-//! The columns before an event's name: task, CPU, flags and time.
+//! The columns before an event's text: task, CPU, flags, time and name.
 
 use tep_core::Sink;
 use tep_core::printf::{
@@ -15,6 +15,7 @@ const NARROW_TASK_WIDTH: usize = 8;
 const PID_WIDTH: usize = 5;
 const TICKS_WIDTH: usize = 12;
 const DIFFERENCE_WIDTH: usize = 9;
+const NAME_WIDTH: usize = 20;
 
 /// `comm-pid [cpu] `, or its narrow form.
 pub(super) fn put_task(
@@ -99,6 +100,32 @@ pub(super) fn put_difference(previous: u64, time: u64, out: &mut Vec<u8>) {
         out.put_byte(b')');
     }
     out.fill(b' ', DIFFERENCE_WIDTH.saturating_sub(out.len() - start));
+}
+
+/// The column of an event's name.
+pub(super) struct Label {
+    /// Long enough to be copied as a block, which is faster than copying its length.
+    padded: Vec<u8>,
+    len: usize,
+}
+
+impl Label {
+    const BLOCK: usize = 48;
+
+    pub fn new(name: &str) -> Self {
+        let mut padded = format!(" {name}: ").into_bytes();
+        let len = padded.len() + NAME_WIDTH.saturating_sub(name.len());
+        padded.resize(len.max(Self::BLOCK), b' ');
+        Self { padded, len }
+    }
+
+    #[inline(always)]
+    pub fn put(&self, out: &mut Vec<u8>) {
+        match self.padded.as_slice().try_into() {
+            Ok(block) => out.put_block::<{ Self::BLOCK }>(block, self.len),
+            Err(_) => out.put(&self.padded),
+        }
+    }
 }
 
 /// The line for a gap.

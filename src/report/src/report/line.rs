@@ -78,7 +78,7 @@ impl<'t> LinePrinter<'t> {
             let time = columns::shown_time(event.time(), source);
             columns::put_difference(std::mem::replace(&mut self.previous_time, time), time, out);
         }
-        out.put(&plan.label);
+        plan.label.put(out);
 
         match (&line.body, &plan.style) {
             (Body::Printed(range), _) => out.put(&printed[range.clone()]),

@@ -9,17 +9,14 @@ use tep_core::printf::{put_hex, put_prefixed_hex, put_unsigned};
 use tep_file::{Event, EventType, Sample, internals};
 use tep_plugins::{Binding, Effect, Outcome};
 
-use super::columns::UNKNOWN_EVENT;
+use super::columns::{Label, UNKNOWN_EVENT};
 use super::graph::Graph;
 use super::plugins::{self, WithPlugins};
 use super::source::Source;
 
-/// Names are padded to this many bytes.
-const NAME_WIDTH: usize = 20;
-
 pub(super) struct Plan<'t> {
     /// The column of the event's name.
-    pub label: Vec<u8>,
+    pub label: Label,
     /// Whether printing a record affects or depends on other records.
     pub is_ordered: bool,
     pub style: Style,
@@ -48,17 +45,13 @@ struct Format<'t> {
 impl<'t> Plan<'t> {
     #[cold]
     pub fn new(kind: &'t EventType, source: &Source<'t>) -> Self {
-        let label = |name: &str| {
-            let padding = " ".repeat(NAME_WIDTH.saturating_sub(name.len()));
-            format!(" {name}: {padding}").into_bytes()
-        };
         let Some(declared) = internals::format(kind) else {
             let (name, style) = if source.is_perf {
                 (kind.name(), Style::Counter)
             } else {
                 ("(NULL)", Style::Unknown)
             };
-            return Self { label: label(name), is_ordered: false, style, format: None };
+            return Self { label: Label::new(name), is_ordered: false, style, format: None };
         };
         let options = source.options;
         let program = match options.no_plugins {
@@ -80,7 +73,7 @@ impl<'t> Plan<'t> {
         let has_string = declared.fields.iter().any(|it| it.layout.flags.has(FieldFlags::STRING));
         let was_binary = declared.fields.iter().map(|_| AtomicBool::new(false)).collect();
         Self {
-            label: label(kind.name()),
+            label: Label::new(kind.name()),
             is_ordered: effect != Effect::None || (prints_fields && has_string),
             style,
             format: Some(Format { declared, program, was_binary }),

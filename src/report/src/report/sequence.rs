@@ -62,25 +62,21 @@ impl<'s, 't> Sequence<'s, 't> {
         Self { readers: sources.iter().zip(inputs).map(reader).collect(), previous_time: 0 }
     }
 
-    /// Adds the next lines to an empty batch. It stays empty only at the end.
+    /// Adds the next lines to an empty batch. Filters may leave it empty.
     pub fn fill(&mut self, batch: &mut Batch<'s, 't>) {
         batch.previous_time = self.previous_time;
-        while batch.steps.is_empty() && self.readers.iter().any(|reader| reader.head.is_some()) {
-            let mut loaded = 0;
-            while batch.steps.len() < BATCH_STEPS
-                && loaded + (batch.text.len() as u64) < BATCH_BYTES
-            {
-                let reader = match self.readers.as_mut_slice() {
-                    [only] => Some(only),
-                    several => several.iter_mut().min_by_key(|reader| reader.rank()),
-                };
-                let Some(reader) = reader else { break };
-                let before = internals::loaded_bytes(&reader.records);
-                if !reader.step(batch) {
-                    break;
-                }
-                loaded += internals::loaded_bytes(&reader.records) - before;
+        let mut loaded = 0;
+        while batch.steps.len() < BATCH_STEPS && loaded + (batch.text.len() as u64) < BATCH_BYTES {
+            let reader = match self.readers.as_mut_slice() {
+                [only] => Some(only),
+                several => several.iter_mut().min_by_key(|reader| reader.rank()),
+            };
+            let Some(reader) = reader else { break };
+            let before = internals::loaded_bytes(&reader.records);
+            if !reader.step(batch) {
+                break;
             }
+            loaded += internals::loaded_bytes(&reader.records) - before;
         }
         for step in batch.steps.iter().rev() {
             if let Step::Line(line) = step {
@@ -88,6 +84,10 @@ impl<'s, 't> Sequence<'s, 't> {
                 break;
             }
         }
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.readers.iter().all(|reader| reader.head.is_none())
     }
 
     /// How many bytes of the files have been read, and how many there are.
@@ -116,7 +116,11 @@ impl<'s, 't> Reader<'s, 't> {
 
     #[inline(always)]
     fn read(&mut self) -> Option<Record<'t>> {
-        self.records.next()?.map_err(|fault| self.outcome.fault = Some(fault)).ok()
+        let record = internals::next_record(&mut self.records);
+        if record.is_none() {
+            self.outcome.fault = self.records.next().and_then(Result::err);
+        }
+        record
     }
 
     /// Handles one record. Returns whether there was one.

@@ -52,15 +52,11 @@ pub(super) fn print(
 }
 
 impl Shared<'_, '_, '_> {
-    /// Gives `None` if the output has failed.
+    /// Ends when the records do, or with `None` when the output fails.
     fn work(&self) -> Option<()> {
         let _guard = StopOnPanic(self);
         let (mut batch, mut printer, mut text) = (Batch::default(), LinePrinter::default(), vec![]);
-        loop {
-            let number = self.fill(&mut batch);
-            if batch.steps.is_empty() {
-                return Some(());
-            }
+        while let Some(number) = self.fill(&mut batch) {
             printer.previous_time = batch.previous_time;
             for step in &batch.steps {
                 match step {
@@ -75,6 +71,7 @@ impl Shared<'_, '_, '_> {
             batch.text.clear();
             self.write(number, &mut text, true)?;
         }
+        Some(())
     }
 
     /// Writes and clears text of batch `number`, when its turn has come.
@@ -93,12 +90,15 @@ impl Shared<'_, '_, '_> {
 }
 
 impl<'s, 't> Shared<'_, 's, 't> {
-    /// Returns the batch's number.
-    fn fill(&self, batch: &mut Batch<'s, 't>) -> u64 {
+    /// Returns the batch's number, or `None` at the end.
+    fn fill(&self, batch: &mut Batch<'s, 't>) -> Option<u64> {
         let (sequence, next_number) = &mut *lock(&self.sequence);
+        if sequence.is_finished() {
+            return None;
+        }
         sequence.fill(batch);
         (self.progress)(sequence.progress());
-        std::mem::replace(next_number, *next_number + 1)
+        Some(std::mem::replace(next_number, *next_number + 1))
     }
 }
 
