@@ -193,9 +193,18 @@ impl Builder<'_> {
     }
 
     /// The C struct of a field and its name; NULL and a copy of the name if there is no such field.
-    fn find_field(&mut self, name: Span) -> (*mut tep_format_field, *mut c_char) {
+    fn find_field(
+        &mut self,
+        name: Span,
+        wants_dynamic: bool,
+    ) -> (*mut tep_format_field, *mut c_char) {
         let name = self.syntax.text(name);
-        match self.event.format.field_index(name).map(|at| self.event.field(at)) {
+        match self
+            .event
+            .format
+            .printed_field_index(name, wants_dynamic)
+            .map(|at| self.event.field(at))
+        {
             // SAFETY: the field is the event's.
             Some(field) => (field, unsafe { (*field).name }),
             None => (null_mut(), self.arena.string(name)),
@@ -203,7 +212,7 @@ impl Builder<'_> {
     }
 
     fn field(&mut self, name: Span) -> Arg {
-        let (field, name) = self.find_field(name);
+        let (field, name) = self.find_field(name, false);
         if !field.is_null() {
             // SAFETY: the field is the event's, which no other thread uses yet.
             unsafe { (*field).flags |= std::mem::take(&mut self.pending_flag) };
@@ -234,7 +243,8 @@ impl Builder<'_> {
         let Node::Name(name) = self.syntax.node(self.syntax.items(arguments).next()?) else {
             return None;
         };
-        let (field, name) = Some(self.find_field(name)).filter(|(field, _)| !field.is_null())?;
+        let (field, name) =
+            Some(self.find_field(name, true)).filter(|(field, _)| !field.is_null())?;
         let string = tep_print_arg_string { string: name, offset: -1, field };
         let bitmask = tep_print_arg_bitmask { bitmask: name, offset: -1, field };
         let dynarray = tep_print_arg_dynarray { field, index: null_mut() };

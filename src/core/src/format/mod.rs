@@ -101,6 +101,19 @@ impl EventFormat {
         self.fields.iter().position(|field| field.name.as_bytes() == name)
     }
 
+    /// The position of the field that a print format means by `name`. The kernel prefixes the names
+    /// of dynamic fields in its own struct, so a plain field and a dynamic one may share a name.
+    pub fn printed_field_index(&self, name: &[u8], wants_dynamic: bool) -> Option<usize> {
+        let prefixed =
+            name.strip_prefix(b"__data_loc_").or_else(|| name.strip_prefix(b"__rel_loc_"));
+        let (bare, wants_dynamic) = (prefixed.unwrap_or(name), wants_dynamic || prefixed.is_some());
+        let is_meant = |field: &Field| {
+            field.name.as_bytes() == bare
+                && field.layout.flags.has(FieldFlags::DYNAMIC) == wants_dynamic
+        };
+        self.fields.iter().position(is_meant).or_else(|| self.field_index(name))
+    }
+
     /// The first field with this name, common or not.
     pub fn field(&self, name: &[u8]) -> Option<&Field> {
         self.field_index(name).map(|index| &self.fields[index])

@@ -98,3 +98,17 @@ fn standard_decoders_need_no_plugin() {
         ]);
     }
 }
+
+#[test]
+fn a_plain_and_a_dynamic_field_may_share_a_name() {
+    let format = r#""%d %s %d", REC->data, __get_str(data), REC->__data_loc_data >> 16"#;
+    let sample = || Sample::new(LITTLE_64);
+    sample()
+        .unsigned("bool data", 1, 1)
+        .dynamic("char[] data", b"ab\0")
+        .prints(&[(format, "1 ab 3")]);
+    sample()
+        .dynamic("char[] data", b"ab\0")
+        .unsigned("bool data", 1, 1)
+        .prints(&[(format, "1 ab 3")]);
+}

@@ -39,7 +39,7 @@ impl Compiler<'_> {
             _ => (id, None),
         };
         let (Node::Name(name) | Node::Field(name)) = self.syntax.node(id) else { return None };
-        let layout = self.event.fields[self.find_field(self.syntax.text(name))?].layout;
+        let layout = self.event.fields[self.find_field(self.syntax.text(name), true)?].layout;
         let Some(index) = index else { return Some(layout) };
         let offset = u32::try_from(index).ok()?.checked_mul(4)?.checked_add(layout.offset)?;
         Some(Layout { offset, size: 4, ..layout })

@@ -19,9 +19,9 @@ const MAX_ELEMENTS: u64 = 1 << 12;
 
 impl Compiler<'_> {
     /// The position of a field, which is noted as named.
-    pub(super) fn find_field(&mut self, name: &[u8]) -> Option<usize> {
+    pub(super) fn find_field(&mut self, name: &[u8], wants_dynamic: bool) -> Option<usize> {
         self.spend(self.event.fields.len() / 16).ok()?;
-        let found = self.event.field_index(name);
+        let found = self.event.printed_field_index(name, wants_dynamic);
         match found {
             Some(index) => self.named_fields.push(index),
             None => self.note_unknown(name),
@@ -30,7 +30,7 @@ impl Compiler<'_> {
     }
 
     pub(super) fn field(&mut self, name: &[u8]) -> Typed {
-        let Some(index) = self.find_field(name) else { return Typed::unknown() };
+        let Some(index) = self.find_field(name, false) else { return Typed::unknown() };
         let field = &self.event.fields[index];
         let flags = FieldFlags(field.layout.flags.0 & !FieldFlags::DYNAMIC.0);
         let place = Place::new(Source::Field(Layout { flags, ..field.layout }));
