@@ -137,7 +137,7 @@ fn symbols_and_kernel_data() {
     sample
         .kernel
         .symbols
-        .parse(b"1000 T first\n2000 T second\n3000 t last\t[mod]\n90000 t far\t[other]\n")
+        .parse(b"1000 T first\n2000 T second\n3000 t last\t[mod]\n4000 t $d\t[mod]\n90000 t far\t[other]\n")
         .unwrap();
     sample.prints(&[
         (r#""%pSR %pB %-8ps|", REC->at, REC->at, REC->at"#, "second+0x0 first+0x1000 second  |"),
