@@ -14,5 +14,6 @@ fn main() {
         build.flag("-fsanitize=address");
     }
     build.include("../../include/traceevent").flag("-fexceptions").warnings_into_errors(true);
-    build.compile("c_calls");
+    // The facade calls the shim, but comes after it on the command line, where GNU ld does not look back.
+    build.link_lib_modifier("+whole-archive").compile("c_calls");
 }
