@@ -284,3 +284,19 @@ TEST(a_print_function_may_call_the_library_and_move_the_buffer)
 	add_rich("\"(%s) %d\", print_pair(REC->flags), REC->i");
 	CHECK_STR(info(rich_record()), "(a=5 b=0) -5");
 }
+
+static unsigned long long grow_the_line(struct trace_seq *s, unsigned long long *args)
+{
+	(void)s;
+	trace_seq_printf(&out, "%900000s", "");
+	out.len -= 900000;
+	return args[0];
+}
+
+TEST_OURS(a_print_function_in_a_number_may_move_the_buffer_too)
+{
+	tep_register_print_function(tep, grow_the_line, TEP_FUNC_ARG_INT, "grow", TEP_FUNC_ARG_INT,
+				    TEP_FUNC_ARG_VOID);
+	add_rich("\"n=%d u=%u\", grow(REC->flags) - 9, grow(REC->flags) + 1");
+	CHECK_STR(info(rich_record()), "n=-4 u=6");
+}

@@ -73,11 +73,16 @@ pub(super) fn run(steps: &[Step], context: &Context<'_>, out: &mut impl Sink) {
         if !matches!(literal, Literal::Short(_)) {
             literal.print(out);
         }
+        // Computing may call the host, whose callback may move the text that a burst points into.
+        let computed = match &conversion.op {
+            Op::Signed(number) | Op::Unsigned(number) => number.evaluate(context),
+            _ => Err(Fault::Unknown),
+        };
         let Some(mut burst) = out.burst() else { return };
         if let Literal::Short(text) = literal {
             text.print(usize::MAX, &mut burst);
         }
-        let printed = conversion.op.print_common(context, &mut burst);
+        let printed = conversion.op.print_common(context.record, computed, &mut burst);
         drop(burst);
         if printed.is_none() {
             conversion.print(context, out);
@@ -158,21 +163,25 @@ impl Op {
     }
 
     /// Prints the commonest cases. `None`, with nothing printed, for any other and for a field
-    /// that is outside the record.
+    /// that is outside the record. `computed` is the value of a `Signed` or an `Unsigned`.
     #[inline(always)]
-    fn print_common(&self, context: &Context<'_>, out: &mut impl Sink) -> Option<()> {
-        let record = context.record;
+    fn print_common(
+        &self,
+        record: &[u8],
+        computed: Evaluated<u64>,
+        out: &mut impl Sink,
+    ) -> Option<()> {
         match self {
             Self::Nothing => {}
             Self::SignedField(load) => printf::put_signed(load.signed(record)?, out),
             Self::UnsignedField(load) => printf::put_unsigned(load.unsigned(record)?, out),
             Self::HexField(load) => printf::put_hex(load.unsigned(record)?, out),
             Self::AddressField(load) => printf::put_address(load.unsigned(record)?, out),
-            Self::Signed(number) => match number.evaluate(context) {
+            Self::Signed(_) => match computed {
                 Ok(value) => printf::put_signed(value as i64, out),
                 Err(fault) => out.put(fault.text()),
             },
-            Self::Unsigned(number) => match number.evaluate(context) {
+            Self::Unsigned(_) => match computed {
                 Ok(value) => printf::put_unsigned(value, out),
                 Err(fault) => out.put(fault.text()),
             },
@@ -263,7 +272,9 @@ impl Op {
                 }
                 out.put(name);
             }
-            _ => self.print_common(context, out).ok_or(Fault::Outside)?,
+            _ => {
+                self.print_common(context.record, Err(Fault::Unknown), out).ok_or(Fault::Outside)?
+            }
         }
         Ok(())
     }
