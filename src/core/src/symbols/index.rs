@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::Entry;
 
@@ -86,35 +86,47 @@ impl Sorted {
 /// Keeps the search of a sorted list of addresses within the processor's caches.
 #[derive(Debug)]
 struct Guide {
-    /// What recent searches found, by a hash of the address. A hint is checked before it is used.
-    hints: Box<[AtomicU32; Self::HINTS]>,
+    /// What recent searches found, in pairs by a hash of the address: the address's low half, then a
+    /// position. A hint is checked before it is used.
+    hints: Box<[[AtomicU64; 2]; Self::HINT_PAIRS]>,
     /// The first address of each group.
     groups: Vec<u64>,
 }
 
 impl Guide {
-    const HINTS: usize = 1 << 13;
-    const GROUP: usize = 32;
+    const HINT_PAIRS: usize = 1 << 12;
+    const GROUP: usize = 16;
 
     fn new(starts: &[u64]) -> Self {
         let groups = starts.iter().copied().step_by(Self::GROUP).collect();
-        Self { hints: Box::new([const { AtomicU32::new(0) }; Self::HINTS]), groups }
+        Self {
+            hints: Box::new([const { [const { AtomicU64::new(0) }; 2] }; Self::HINT_PAIRS]),
+            groups,
+        }
     }
 
     /// The position, start and size of the last symbol whose start is not above `address`.
     #[inline(always)]
     fn search(&self, starts: &[u64], address: u64) -> Option<(usize, u64, u64)> {
-        let hash = address.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - Self::HINTS.ilog2());
-        let hint = &self.hints[hash as usize];
-        let mut last = hint.load(Ordering::Relaxed) as usize;
-        if !matches!(starts.get(last..)?, &[start, end, ..] if (start..end).contains(&address)) {
-            let first = Self::GROUP
-                * self.groups.partition_point(|&start| start <= address).checked_sub(1)?;
-            // Counting loads the group's few cache lines at once, where halving would wait for each.
-            let others = starts[first + 1..].iter().take(Self::GROUP - 1);
-            last = first + others.filter(|&&start| start <= address).count();
-            hint.store(last as u32, Ordering::Relaxed);
+        let hash = address.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - Self::HINT_PAIRS.ilog2());
+        let [newer, older] = &self.hints[hash as usize];
+        let (tag, newest) = (address << 32, newer.load(Ordering::Relaxed));
+        for hint in [newest, older.load(Ordering::Relaxed)] {
+            let Ok(position) = u32::try_from(hint ^ tag) else { continue };
+            if let Some(&[start, end, ..]) = starts.get(position as usize..) {
+                if (start..end).contains(&address) {
+                    return Some((position as usize, start, end - start));
+                }
+            }
         }
+
+        let first =
+            Self::GROUP * self.groups.partition_point(|&start| start <= address).checked_sub(1)?;
+        // Counting loads the group's cache lines at once, where halving would wait for each.
+        let others = starts[first + 1..].iter().take(Self::GROUP - 1);
+        let last = first + others.filter(|&&start| start <= address).count();
+        older.store(newest, Ordering::Relaxed);
+        newer.store(tag | last as u64, Ordering::Relaxed);
         match starts[last..] {
             [start, end, ..] => Some((last, start, end - start)),
             // Nothing says where the highest symbol ends.
