@@ -40,6 +40,15 @@ export CARGO_TARGET_DIR CC
 .DELETE_ON_ERROR:
 .PHONY: all install uninstall check test corpus-check lint rust-test demo clean FORCE
 
+# These compare with trace-cmd's output, which has to be the same in every run.
+STEADY_TRACE_CMD := $(BUILD)/zeroed_empty_blocks.so
+TRACE_CMD_CHECKS := $(addsuffix -corpus-check,capi cli file plugins)
+$(TRACE_CMD_CHECKS): export LD_PRELOAD = $(abspath $(STEADY_TRACE_CMD))
+corpus-check $(TRACE_CMD_CHECKS): $(STEADY_TRACE_CMD)
+$(STEADY_TRACE_CMD): capi-tests/support/zeroed_empty_blocks.c
+	@mkdir -p $(@D)
+	$(CC) -O2 -Wall -Wextra -Werror -fPIC -shared -o $@ $<
+
 include $(wildcard src/*/*.mk) $(wildcard capi-tests/*.mk) debian/packaging.mk
 
 all: lib
