@@ -113,15 +113,32 @@ static struct tep_handle *with_symbols(int count)
 	return tep;
 }
 
-static checksum symbol_lookups(int count)
+/* Goes round `different` addresses that lie `step` bytes apart, wrapping at the last symbol. */
+static checksum look_up(int count, int different, long long step)
 {
+	enum { SYMBOLS = 100000 };
 	static struct tep_handle *tep;
 	checksum sum = 0;
 
-	tep = tep ? tep : with_symbols(100000);
+	tep = tep ? tep : with_symbols(SYMBOLS);
 	for (int i = 0; i < count; i++)
-		sum += strlen(tep_find_function(tep, 0x1008 + i % 2000 * 3001));
+		sum += strlen(tep_find_function(tep, 0x1008 + i % different * step % ((SYMBOLS - 2) * 64)));
 	return sum;
+}
+
+static checksum repeated_symbols(int count)
+{
+	return look_up(count, 2000, 3001);
+}
+
+static checksum ascending_symbols(int count)
+{
+	return look_up(count, count, 31);
+}
+
+static checksum scattered_symbols(int count)
+{
+	return look_up(count, count, 2654435761);
 }
 
 static checksum bprint_lines(int count)
@@ -272,7 +289,9 @@ int main(int argc, char **argv)
 	measure("filter", filter_matches, record_count, PASSES);
 	measure("trace_seq_printf", seq_printf, CALLS, PASSES);
 	measure("bprint", bprint_lines, CALLS, PASSES);
-	measure("symbol-lookup", symbol_lookups, CALLS, PASSES);
+	measure("lookup-repeated", repeated_symbols, CALLS, PASSES);
+	measure("lookup-ascending", ascending_symbols, CALLS, PASSES);
+	measure("lookup-scattered", scattered_symbols, CALLS, PASSES);
 	measure("kbuffer", page_walk, 10 * CALLS, PASSES);
 	measure("formats", parse_formats, SMALL, PASSES);
 	measure("formats-x10", parse_formats, 10 * SMALL, 1);

@@ -2,9 +2,9 @@
 
 use std::ops::RangeInclusive;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::Entry;
+use super::guide::Guide;
 
 /// A symbol, its start and its size.
 type Found = (Entry, u64, u64);
@@ -80,58 +80,5 @@ impl Sorted {
         let entries = order.iter().map(|&(_, position)| entries[position as usize]).collect();
         let starts: Vec<_> = order.into_iter().map(|(address, _)| address).collect();
         Self { guide: Guide::new(&starts), starts, entries }
-    }
-}
-
-/// Keeps the search of a sorted list of addresses within the processor's caches.
-#[derive(Debug)]
-struct Guide {
-    /// What recent searches found, in pairs by a hash of the address: the address's low half, then a
-    /// position. A hint is checked before it is used.
-    hints: Box<[[AtomicU64; 2]; Self::HINT_PAIRS]>,
-    /// The first address of each group.
-    groups: Vec<u64>,
-}
-
-impl Guide {
-    const HINT_PAIRS: usize = 1 << 12;
-    const GROUP: usize = 16;
-
-    fn new(starts: &[u64]) -> Self {
-        let groups = starts.iter().copied().step_by(Self::GROUP).collect();
-        Self {
-            hints: Box::new([const { [const { AtomicU64::new(0) }; 2] }; Self::HINT_PAIRS]),
-            groups,
-        }
-    }
-
-    /// The position, start and size of the last symbol whose start is not above `address`.
-    #[inline(always)]
-    fn search(&self, starts: &[u64], address: u64) -> Option<(usize, u64, u64)> {
-        let hash = address.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - Self::HINT_PAIRS.ilog2());
-        let [newer, older] = &self.hints[hash as usize];
-        let (tag, newest) = (address << 32, newer.load(Ordering::Relaxed));
-        for hint in [newest, older.load(Ordering::Relaxed)] {
-            let Ok(position) = u32::try_from(hint ^ tag) else { continue };
-            if let Some(&[start, end, ..]) = starts.get(position as usize..) {
-                if (start..end).contains(&address) {
-                    return Some((position as usize, start, end - start));
-                }
-            }
-        }
-
-        let first =
-            Self::GROUP * self.groups.partition_point(|&start| start <= address).checked_sub(1)?;
-        // Counting loads the group's cache lines at once, where halving would wait for each.
-        let others = starts[first + 1..].iter().take(Self::GROUP - 1);
-        let last = first + others.filter(|&&start| start <= address).count();
-        older.store(newest, Ordering::Relaxed);
-        newer.store(tag | last as u64, Ordering::Relaxed);
-        match starts[last..] {
-            [start, end, ..] => Some((last, start, end - start)),
-            // Nothing says where the highest symbol ends.
-            [start] if start == address => Some((last, start, 0)),
-            _ => None,
-        }
     }
 }

@@ -1,5 +1,6 @@
 //! Kernel symbols, by address.
 
+mod guide;
 mod index;
 mod kallsyms;
 mod last_boot;
