@@ -187,3 +187,71 @@ TEST_OURS(a_cut_conversion_ends_the_format)
 		CHECK_INT(take_output()[0], 'a');
 	}
 }
+
+/* The usual columns have a quick way, which gives way to the general one at a size. */
+TEST(numbers_are_padded_as_by_printf)
+{
+	static const int values[] = { 0, 7, 80, 999, 9999, 10000, 4194304, 99999999, 100000000, -1 };
+	char format[64], want[128];
+
+	for (const char *const *flag = (const char *const[]){ "", "0", "-", NULL }; *flag; flag++) {
+		renew_handle();
+		start();
+		for (int width = 1; width < 12; width++) {
+			sprintf(format, "<%%%s%dd|%%%s%du>", *flag, width, *flag, width);
+			for (size_t i = 0; i < COUNT(values); i++) {
+				put_number(record, 4, 4, values[i]);
+				record->cpu = values[COUNT(values) - 1 - i];
+				sprintf(want, format, values[i], record->cpu);
+				LINE(want, format, TEP_PRINT_PID, TEP_PRINT_CPU);
+			}
+		}
+	}
+}
+
+TEST(names_are_padded_as_by_printf)
+{
+	static const char *const formats[] = { "%s|", "%16s|", "%-16s|", "%31s|", "%-31s|", "%32s|", "%8.8s|", "%-40.31s|" };
+	static const char letters[] = "abcdefghijklmnopqrstuvwxyz0123456789";
+	char want[128];
+
+	start();
+	for (int skipped = 0; letters[skipped]; skipped++) {
+		tep_register_comm(tep, letters + skipped, 5000 + skipped);
+		put_number(record, 4, 4, 5000 + skipped);
+		for (size_t i = 0; i < COUNT(formats); i++) {
+			sprintf(want, formats[i], letters + skipped);
+			LINE(want, formats[i], TEP_PRINT_COMM);
+		}
+	}
+}
+
+TEST(a_line_of_many_wide_columns)
+{
+	char format[512], want[1024];
+
+	start();
+	for (int dashes = 0; dashes < 160; dashes += 3) {
+		memset(format, '-', dashes);
+		strcpy(format + dashes, "%31s%31s%31s%31s");
+		sprintf(want, format, "worker", "pair", "worker", "pair");
+		LINE(want, format, TEP_PRINT_COMM, TEP_PRINT_NAME, TEP_PRINT_COMM, TEP_PRINT_NAME);
+	}
+}
+
+TEST(an_event_of_many_long_numbers)
+{
+	char print[8192] = "\"", want[8192] = "";
+
+	for (int i = 0; i < 60; i++) {
+		sprintf(print + strlen(print), "%*s%%lld", i % 35, "");
+		sprintf(want + strlen(want), "%*s%lld", i % 35, "", (long long)INT64_MIN);
+	}
+	strcat(print, "\"");
+	for (int i = 0; i < 60; i++)
+		strcat(print, ", REC->n");
+	add_event("test", "many", 1, FIELD("s64 n", 8, 8, 1), print);
+	record = new_record(1, 16);
+	put_number(record, 8, 8, INT64_MIN);
+	CHECK_STR(info(record), want);
+}

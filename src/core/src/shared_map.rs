@@ -109,7 +109,7 @@ fn place(position: usize) -> (usize, usize) {
 }
 
 /// The slot that holds `key`, or the free one where it belongs, with its content.
-#[inline]
+#[inline(always)]
 fn probe(index: &[AtomicU64], key: u32) -> (&AtomicU64, u64) {
     let mut at = (u64::from(key).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as usize;
     loop {

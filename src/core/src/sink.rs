@@ -6,34 +6,37 @@ pub const BURST_SIZE: usize = u8::MAX as usize;
 /// The size of the largest block that may be passed to [`Sink::put_block`].
 pub const BLOCK_SIZE: usize = 32;
 
-/// A text that fits one block, and so can be printed with one copy of fixed size.
+/// A text that is shorter than a block of `N` bytes, and so can be printed with one copy of fixed
+/// size. The block's last byte is the text's length.
 #[derive(Clone, Copy, Debug)]
-pub struct ShortText {
-    block: [u8; BLOCK_SIZE],
-    len: u8,
-}
+pub struct ShortText<const N: usize = BLOCK_SIZE>([u8; N]);
 
-impl ShortText {
-    /// `None` if the text is longer than [`BLOCK_SIZE`].
+impl<const N: usize> ShortText<N> {
+    /// The length of the longest.
+    pub const MAX_LEN: usize = N - 1;
+
+    /// `None` if the text is longer than [`Self::MAX_LEN`].
     pub const fn new(text: &[u8]) -> Option<Self> {
-        let (mut block, mut at) = ([0; BLOCK_SIZE], 0);
-        while at < text.len() && at < BLOCK_SIZE {
+        let (mut block, mut at) = ([0; N], 0);
+        while at < text.len() && at < Self::MAX_LEN {
             block[at] = text[at];
             at += 1;
         }
-        if at == text.len() { Some(Self { block, len: at as u8 }) } else { None }
+        block[N - 1] = at as u8;
+        if at == text.len() { Some(Self(block)) } else { None }
     }
 
     /// The text.
     #[inline(always)]
     pub fn bytes(&self) -> &[u8] {
-        &self.block[..usize::from(self.len).min(BLOCK_SIZE)]
+        // The remainder changes nothing, and spares a check.
+        &self.0[..usize::from(self.0[N - 1]) % N]
     }
 
     /// Prints it, but no more than `limit` bytes.
     #[inline(always)]
     pub fn print(&self, limit: usize, out: &mut impl Sink) {
-        out.put_block(&self.block, limit.min(self.len.into()));
+        out.put_block(&self.0, limit.min(self.bytes().len()));
     }
 }
 

@@ -71,6 +71,12 @@ impl EventTable {
         }
     }
 
+    /// The same for an id that a record carries; NULL if there is none.
+    #[inline(always)]
+    pub(crate) fn by_small_id(&self, id: u16) -> *mut tep_event {
+        self.by_small_id.get(usize::from(id)).copied().unwrap_or(null_mut())
+    }
+
     #[cold]
     fn by_large_id(&self, id: i32) -> Option<*mut tep_event> {
         self.by_large_id.get(&id).copied()

@@ -3,42 +3,46 @@
 //! A format is the caller's memory, which it may reuse. Its address is only a hint of where to look:
 //! the text is compared on every call.
 
-use std::ffi::{CStr, CString, c_char};
+use std::ffi::{CStr, CString, c_char, c_int};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU8, Ordering};
 
 use tep_core::printf::Spec;
+use tep_core::sink::{BURST_SIZE, ShortText};
 
-/// How much literal text one item holds.
-pub(super) const LITERAL_SIZE: usize = 16;
+use super::columns::{Printer, WIDEST_COLUMN, number_printer, text_printer};
+use super::selector::Word;
 
-/// The most bytes that a narrow item prints, with its literal text.
-pub(super) const NARROW_ITEM: usize = 64;
+type Literal = ShortText<16>;
 
-/// The greatest width, and precision of a number, of a narrow item.
-const NARROW: u32 = 32;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 pub(super) enum Kind {
     /// Only literal text.
     Literal,
-    Number,
-    Text,
+    Number(Printer<c_int>),
+    Text(Printer<Word>),
 }
 
 /// Literal text, then a conversion.
 pub(super) struct Item {
-    pub(super) literal: [u8; LITERAL_SIZE],
-    pub(super) literal_len: u8,
+    pub(super) literal: Literal,
     pub(super) kind: Kind,
-    /// Whether it is sure to print no more than [`NARROW_ITEM`], if its value is a number or short.
-    pub(super) is_narrow: bool,
     pub(super) spec: Spec,
+}
+
+impl Item {
+    /// The most bytes that it prints as a column.
+    fn widest(&self) -> usize {
+        let column = if matches!(self.kind, Kind::Literal) { 0 } else { WIDEST_COLUMN };
+        self.literal.bytes().len() + column
+    }
 }
 
 pub(super) struct LineFormat {
     text: CString,
     pub(super) items: Box<[Item]>,
+    /// Whether its columns are sure to fit one burst.
+    pub(super) is_narrow: bool,
 }
 
 impl LineFormat {
@@ -53,8 +57,10 @@ impl LineFormat {
             let spec = Spec::parse(|| bytes.next().unwrap_or(0));
             match spec.letter {
                 b'%' => literal.push(b'%'),
-                b's' => add(&mut items, &mut literal, Kind::Text, spec),
-                _ if spec.is_integer() => add(&mut items, &mut literal, Kind::Number, spec),
+                b's' => add(&mut items, &mut literal, Kind::Text(text_printer(&spec)), spec),
+                _ if spec.is_integer() => {
+                    add(&mut items, &mut literal, Kind::Number(number_printer(&spec)), spec)
+                }
                 _ => {
                     literal.extend(b"[UNKNOWN TYPE]");
                     break;
@@ -64,49 +70,17 @@ impl LineFormat {
         if !literal.is_empty() {
             add(&mut items, &mut literal, Kind::Literal, Spec::default());
         }
-        Self { text: text.to_owned(), items: items.into() }
-    }
-
-    /// For texts this short, calling `strcmp` costs more than comparing.
-    ///
-    /// # Safety
-    /// `text` is a string.
-    #[inline(always)]
-    unsafe fn has_text(&self, text: *const c_char) -> bool {
-        let (mut ours, mut theirs) = (self.text.as_bytes_with_nul(), text.cast::<u8>());
-        // SAFETY: a byte is read only if those before it equal ours, and so are not its NUL.
-        unsafe {
-            while let [a, b, c, d, rest @ ..] = ours {
-                if *theirs != *a
-                    || *theirs.add(1) != *b
-                    || *theirs.add(2) != *c
-                    || *theirs.add(3) != *d
-                {
-                    return false;
-                }
-                (ours, theirs) = (rest, theirs.add(4));
-            }
-            match ours {
-                [a, b, c] => *theirs == *a && *theirs.add(1) == *b && *theirs.add(2) == *c,
-                [a, b] => *theirs == *a && *theirs.add(1) == *b,
-                [a] => *theirs == *a,
-                _ => true,
-            }
-        }
+        let is_narrow = items.iter().map(Item::widest).fold(0, usize::saturating_add) <= BURST_SIZE;
+        Self { text: text.to_owned(), items: items.into(), is_narrow }
     }
 }
 
 /// Adds an item, after as many as it takes to hold a long literal.
 fn add(items: &mut Vec<Item>, literal: &mut Vec<u8>, kind: Kind, spec: Spec) {
-    let is_narrow = spec.width <= NARROW && (kind == Kind::Text || spec.precision <= NARROW);
-    let item = |text: &[u8]| {
-        let mut literal = [0; LITERAL_SIZE];
-        literal[..text.len()].copy_from_slice(text);
-        Item { literal, literal_len: text.len() as u8, kind: Kind::Literal, is_narrow, spec }
-    };
-    let mut parts = literal.chunks(LITERAL_SIZE);
+    let item = |text, kind| Some(Item { literal: Literal::new(text)?, kind, spec });
+    let mut parts = literal.chunks(Literal::MAX_LEN);
     let last = parts.next_back().unwrap_or_default();
-    items.extend(parts.map(item).chain([Item { kind, ..item(last) }]));
+    items.extend(parts.filter_map(|text| item(text, Kind::Literal)).chain(item(last, kind)));
     literal.clear();
 }
 
@@ -137,7 +111,7 @@ impl LineFormats {
         // SAFETY: the caller's promise.
         unsafe {
             guess
-                .filter(|format| format.has_text(text))
+                .filter(|format| libc::strcmp(format.text.as_ptr(), text) == 0)
                 .or_else(|| self.search(CStr::from_ptr(text), hint))
         }
     }

@@ -1,10 +1,13 @@
 //! Printing records.
 
+mod call;
+mod columns;
 mod declarations;
 mod functions;
 mod line;
 mod line_format;
 mod programs;
+mod selector;
 
 use std::ptr::NonNull;
 

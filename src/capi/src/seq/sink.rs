@@ -170,6 +170,14 @@ pub(crate) struct Burst<'a> {
     seq: &'a mut Seq,
 }
 
+impl Burst<'_> {
+    /// Ends the burst, with a NUL after the text.
+    #[inline(always)]
+    pub(crate) fn terminate(mut self) {
+        self.put_block(&[0], 0);
+    }
+}
+
 impl Drop for Burst<'_> {
     #[inline(always)]
     fn drop(&mut self) {

@@ -63,6 +63,12 @@ impl CommonFields {
         common
     }
 
+    /// The start of a record, if it is laid out as on current kernels, in this machine's byte order.
+    #[inline(always)]
+    pub fn usual_header(&self, record: &[u8], order: ByteOrder) -> Option<UsualHeader> {
+        (self.is_usual && order == ByteOrder::HOST).then_some(UsualHeader(*record.first_chunk()?))
+    }
+
     /// The id of a record's event.
     #[inline(always)]
     pub fn read_event_id(&self, record: &[u8], order: ByteOrder) -> Option<i32> {
@@ -104,6 +110,31 @@ impl CommonFields {
             if depth < 0 { text.push(b'.') } else { put_signed(depth.into(), &mut text) }
         }
         text
+    }
+}
+
+/// The common fields of a record, which can be read with no further checks.
+#[derive(Clone, Copy, Debug)]
+pub struct UsualHeader([u8; 8]);
+
+impl UsualHeader {
+    /// The id of the record's event.
+    #[inline(always)]
+    pub fn event_id(self) -> u16 {
+        u16::from_ne_bytes([self.0[0], self.0[1]])
+    }
+
+    /// The task that was running.
+    #[inline(always)]
+    pub fn pid(self) -> i32 {
+        let [.., a, b, c, d] = self.0;
+        i32::from_ne_bytes([a, b, c, d])
+    }
+
+    /// Prints the latency column.
+    #[inline(always)]
+    pub fn print_latency(self, out: &mut impl Sink) {
+        out.put_block(&latency(self.0[2], self.0[3]), 5);
     }
 }
 

@@ -4,7 +4,7 @@ mod common;
 mod field;
 mod header_page;
 
-pub use common::CommonFields;
+pub use common::{CommonFields, UsualHeader};
 pub use field::{Field, FieldFlags, Layout};
 pub use header_page::HeaderPage;
 

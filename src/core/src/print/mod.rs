@@ -7,6 +7,7 @@ mod compile;
 mod context;
 mod host;
 mod literal;
+mod load;
 mod number;
 mod op;
 mod place;

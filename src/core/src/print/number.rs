@@ -4,80 +4,12 @@ use std::sync::Arc;
 
 use super::call::Call;
 use super::context::{Context, Evaluated, Fault};
+use super::load::Load;
 use super::place::Place;
 use crate::arithmetic::{BinaryOp, Int, UnaryOp};
 use crate::format::Layout;
 use crate::limits::{MAX_COMPILE_STEPS, MAX_NESTING};
-use crate::machine::{ByteOrder, sign_extend};
-
-/// An integer at a fixed place, read without a branch on its size: the eight bytes that end with
-/// it are loaded, and two shifts cut it out and extend it.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Load {
-    word_offset: u32,
-    order: ByteOrder,
-    left_shift: u8,
-    right_shift: u8,
-    signed: bool,
-}
-
-impl Load {
-    /// `None` within the first eight bytes of a record, where no word ends with it.
-    pub(super) fn new(offset: u64, int: Int, order: ByteOrder) -> Option<Self> {
-        let word_offset =
-            u32::try_from(offset.checked_add(int.size.into())?.checked_sub(8)?).ok()?;
-        let right_shift = 64 - 8 * int.size;
-        let left_shift = if order == ByteOrder::Big { right_shift } else { 0 };
-        Some(Self { word_offset, order, left_shift, right_shift, signed: int.signed })
-    }
-
-    /// The same load followed by a conversion, if one load can do both.
-    fn converted(self, int: Int) -> Option<Self> {
-        let right_shift = 64 - 8 * int.size;
-        let left_shift = self.left_shift + right_shift.checked_sub(self.right_shift)?;
-        Some(Self { left_shift, right_shift, signed: int.signed, ..self })
-    }
-
-    /// The same load in its quickest form, if it has one and is extended as `signed` says.
-    pub(super) fn direct(self, signed: bool) -> Option<DirectLoad> {
-        let is_direct = self.order == ByteOrder::Little && self.left_shift == 0;
-        (is_direct && (self.signed == signed || self.right_shift == 0))
-            .then_some(DirectLoad { word_offset: self.word_offset, shift: self.right_shift })
-    }
-
-    #[inline(always)]
-    pub(super) fn read(&self, record: &[u8]) -> Evaluated<u64> {
-        let word = self.order.u64(record, self.word_offset as usize).ok_or(Fault::Outside)?;
-        let top = word << self.left_shift;
-        let (signed, unsigned) = ((top as i64 >> self.right_shift) as u64, top >> self.right_shift);
-        Ok(if self.signed { signed } else { unsigned })
-    }
-}
-
-/// A [`Load`] of a whole little-endian integer, which takes one shift.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct DirectLoad {
-    word_offset: u32,
-    shift: u8,
-}
-
-impl DirectLoad {
-    #[inline(always)]
-    fn word(&self, record: &[u8]) -> Option<u64> {
-        let start = self.word_offset as usize;
-        Some(u64::from_le_bytes(*record.get(start..start.wrapping_add(8))?.first_chunk()?))
-    }
-
-    #[inline(always)]
-    pub(super) fn unsigned(&self, record: &[u8]) -> Option<u64> {
-        Some(self.word(record)? >> self.shift)
-    }
-
-    #[inline(always)]
-    pub(super) fn signed(&self, record: &[u8]) -> Option<i64> {
-        Some(self.word(record)? as i64 >> self.shift)
-    }
-}
+use crate::machine::sign_extend;
 
 /// An expression whose value is held as [`crate::arithmetic`] says.
 #[derive(Clone, Debug)]
@@ -243,6 +175,14 @@ impl Number {
 
     pub(super) fn binary(self, operator: BinaryOp, int: Int, right: Self) -> Self {
         use BinaryOp::*;
+        let bits = match (operator, &self, &right) {
+            (BitAnd, Self::Field(load), &Self::Constant(mask)) => load.masked(mask),
+            (ShiftRight, Self::Field(load), &Self::Constant(by)) => load.shifted_right(by, int),
+            _ => None,
+        };
+        if let Some(bits) = bits {
+            return Self::Field(bits);
+        }
         match (operator, self, right) {
             (_, Self::Constant(a), Self::Constant(b)) => {
                 operator.apply(int, a, b).map_or(Self::UNKNOWN, Self::Constant)

@@ -1,19 +1,21 @@
 //! The steps of a compiled program, and running them.
 
+use std::slice::Iter;
 use std::sync::Arc;
 
 use super::buffer::Buffer;
 use super::call::Call;
 use super::context::{Context, Evaluated, Fault};
 use super::literal::Literal;
-use super::number::{DirectLoad, Number, Weight};
+use super::load::DirectLoad;
+use super::number::{Number, Weight};
 use super::place::Place;
 use super::table::Table;
 use super::value_text::{put_character, put_kernel_string, put_pointer};
 use crate::limits::{MAX_PRINT_WIDTH, MAX_RECORD_TEXT};
 use crate::printf::pointer::{Pointee, put_pointee};
 use crate::printf::{self, Extension, Spec};
-use crate::sink::Sink;
+use crate::sink::{BLOCK_SIZE, BURST_SIZE, Sink};
 use crate::text::until_nul;
 
 /// Literal text, then a conversion.
@@ -30,20 +32,22 @@ pub(super) struct Conversion {
     pub(super) spec: Spec,
 }
 
-/// What a conversion prints. The first few are the commonest cases of the others, with no flags
-/// or width.
+/// What a conversion prints. The first few are the commonest cases of the others, which need
+/// nothing but the record.
 #[derive(Clone, Debug)]
 #[repr(u8)]
 pub(super) enum Op {
     Nothing,
     SignedField(DirectLoad),
     UnsignedField(DirectLoad),
-    HexField(DirectLoad),
+    /// With zeros up to this many digits, 1 to 16.
+    HexField(u8, DirectLoad),
     AddressField(DirectLoad),
     /// `%s` of a fixed array of 16 bytes, as task names are, at this offset.
     NameField(u32),
     Signed(Number),
     Unsigned(Number),
+    Hex(Number),
     /// An integer of the given size.
     Integer(Number, u8),
     Character(Number),
@@ -69,28 +73,43 @@ pub(super) enum Op {
 #[inline(always)]
 pub(super) fn run(steps: &[Step], context: &Context<'_>, out: &mut impl Sink) {
     let limit = out.text().len().saturating_add(MAX_RECORD_TEXT);
-    for Step { literal, conversion } in steps {
-        if !matches!(literal, Literal::Short(_)) {
-            literal.print(out);
-        }
-        // Computing may call the host, whose callback may move the text that a burst points into.
-        let computed = match &conversion.op {
-            Op::Signed(number) | Op::Unsigned(number) => number.evaluate(context),
-            _ => Err(Fault::Unknown),
-        };
+    let mut steps = steps.iter();
+    while !steps.as_slice().is_empty() {
         let Some(mut burst) = out.burst() else { return };
-        if let Literal::Short(text) = literal {
-            text.print(usize::MAX, &mut burst);
-        }
-        let printed = conversion.op.print_common(context.record, computed, &mut burst);
+        let unfinished = run_common(&mut steps, context.record, &mut burst);
+        // The rest may call the host, whose callback may move the text that a burst points into.
         drop(burst);
-        if printed.is_none() {
-            conversion.print(context, out);
-            if out.text().len() > limit {
-                return Fault::TooLong.print(out);
-            }
+        let Some(Step { literal, conversion }) = unfinished else { continue };
+        if let Literal::Long(text) = literal {
+            out.put(text);
+        }
+        conversion.print(context, out);
+        if out.text().len() > limit {
+            return Fault::TooLong.print(out);
         }
     }
+}
+
+/// Takes and prints steps while they are common and the burst has room. Returns the one that it
+/// stopped in, if any; its literal is printed if that is short.
+#[inline(always)]
+fn run_common<'a>(
+    steps: &mut Iter<'a, Step>,
+    record: &[u8],
+    burst: &mut impl Sink,
+) -> Option<&'a Step> {
+    let full = burst.text().len() + BURST_SIZE - 2 * BLOCK_SIZE;
+    for step in steps {
+        let Literal::Short(text) = &step.literal else { return Some(step) };
+        text.print(usize::MAX, burst);
+        if step.conversion.op.print_common(record, burst).is_none() {
+            return Some(step);
+        }
+        if burst.text().len() > full {
+            break;
+        }
+    }
+    None
 }
 
 impl Conversion {
@@ -143,6 +162,7 @@ impl Op {
         match self {
             Self::Signed(number)
             | Self::Unsigned(number)
+            | Self::Hex(number)
             | Self::Integer(number, _)
             | Self::Character(number)
             | Self::KernelString(number)
@@ -162,29 +182,18 @@ impl Op {
         }
     }
 
-    /// Prints the commonest cases. `None`, with nothing printed, for any other and for a field
-    /// that is outside the record. `computed` is the value of a `Signed` or an `Unsigned`.
+    /// Prints the commonest cases, none of which is longer than a block. `None`, with nothing
+    /// printed, for any other and for a field that is outside the record.
     #[inline(always)]
-    fn print_common(
-        &self,
-        record: &[u8],
-        computed: Evaluated<u64>,
-        out: &mut impl Sink,
-    ) -> Option<()> {
+    fn print_common(&self, record: &[u8], out: &mut impl Sink) -> Option<()> {
         match self {
             Self::Nothing => {}
             Self::SignedField(load) => printf::put_signed(load.signed(record)?, out),
             Self::UnsignedField(load) => printf::put_unsigned(load.unsigned(record)?, out),
-            Self::HexField(load) => printf::put_hex(load.unsigned(record)?, out),
+            Self::HexField(digits, load) => {
+                printf::put_hex_digits(load.unsigned(record)?, *digits, out)
+            }
             Self::AddressField(load) => printf::put_address(load.unsigned(record)?, out),
-            Self::Signed(_) => match computed {
-                Ok(value) => printf::put_signed(value as i64, out),
-                Err(fault) => out.put(fault.text()),
-            },
-            Self::Unsigned(_) => match computed {
-                Ok(value) => printf::put_unsigned(value, out),
-                Err(fault) => out.put(fault.text()),
-            },
             Self::NameField(offset) => {
                 let name = record.get(*offset as usize..)?.first_chunk()?;
                 out.put_block(name, len_before_nul(name));
@@ -197,6 +206,9 @@ impl Op {
     fn print(&self, spec: &Spec, context: &Context<'_>, out: &mut impl Sink) -> Evaluated<()> {
         let start = out.text().len();
         match self {
+            Self::Signed(number) => printf::put_signed(number.evaluate(context)? as i64, out),
+            Self::Unsigned(number) => printf::put_unsigned(number.evaluate(context)?, out),
+            Self::Hex(number) => printf::put_hex(number.evaluate(context)?, out),
             Self::Integer(number, size) => spec.put_integer(number.evaluate(context)?, *size, out),
             Self::Character(number) => put_character(number.evaluate(context)? as u8, spec, out),
             Self::String(place) => {
@@ -262,8 +274,6 @@ impl Op {
             Self::Buffer(buffer) => buffer.print(context, out)?,
             Self::Call(call) => _ = call.run(context, out)?,
             Self::Sequence(steps, _) => run(steps, context, out),
-            Self::Signed(number) => printf::put_signed(number.evaluate(context)? as i64, out),
-            Self::Unsigned(number) => printf::put_unsigned(number.evaluate(context)?, out),
             Self::NameField(offset) => {
                 let rest = context.record.get(*offset as usize..).unwrap_or_default();
                 let name = until_nul(&rest[..rest.len().min(16)]);
@@ -272,9 +282,7 @@ impl Op {
                 }
                 out.put(name);
             }
-            _ => {
-                self.print_common(context.record, Err(Fault::Unknown), out).ok_or(Fault::Outside)?
-            }
+            _ => self.print_common(context.record, out).ok_or(Fault::Outside)?,
         }
         Ok(())
     }

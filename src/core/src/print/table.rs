@@ -108,6 +108,7 @@ impl Table {
                 Some(entry) => entry.name.print(out),
                 None => put_prefixed_hex(value, out),
             },
+            Kind::Flags { .. } if value == 0 => {}
             Kind::Flags { delimiter, sieves } => self.print_flags(value, delimiter, sieves, out),
         }
     }

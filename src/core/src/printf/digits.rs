@@ -22,20 +22,31 @@ fn decimal_lanes(value: u32) -> u64 {
     digits(value / 10_000) | digits(value % 10_000) << 32
 }
 
-/// The eight hexadecimal digits of `value`, laid out as [`decimal_lanes`] does.
+/// The same for a column, whose numbers are alike from line to line, so that a branch is predicted.
 #[inline(always)]
-fn hex_lanes(value: u32) -> u64 {
-    let mut lanes = u64::from(value);
-    lanes = (lanes | lanes << 16) & 0x0000_ffff_0000_ffff;
-    lanes = (lanes | lanes << 8) & 0x00ff_00ff_00ff_00ff;
-    lanes = (lanes | lanes << 4) & 0x0f0f_0f0f_0f0f_0f0f;
-    lanes.swap_bytes()
+fn column_lanes(value: u32) -> u64 {
+    match FOUR_DIGITS.get(value as usize) {
+        Some(&digits) => u64::from(digits) << 32,
+        None => decimal_lanes(value),
+    }
 }
 
+/// The two hexadecimal digits of each byte.
+static HEX_PAIRS: [[u8; 2]; 256] = {
+    let (mut table, mut byte) = ([[0; 2]; 256], 0);
+    while byte < table.len() {
+        table[byte] = [b"0123456789abcdef"[byte >> 4], b"0123456789abcdef"[byte & 0xf]];
+        byte += 1;
+    }
+    table
+};
+
+/// Prints the first `count` of the eight hexadecimal digits of `value`.
 #[inline(always)]
-fn hex_ascii(lanes: u64) -> u64 {
-    let letters = ((lanes + 0x0606_0606_0606_0606) >> 4) & 0x0101_0101_0101_0101;
-    lanes + ASCII_ZEROS + letters * u64::from(b'a' - b'9' - 1)
+fn put_first_hex_digits(value: u32, count: usize, out: &mut impl Sink) {
+    let [[a, b], [c, d], [e, f], [g, h]] =
+        value.to_be_bytes().map(|byte| HEX_PAIRS[usize::from(byte)]);
+    out.put_block(&[a, b, c, d, e, f, g, h], count);
 }
 
 /// How many of the eight lanes are leading zeros. The last one always counts as a digit.
@@ -102,14 +113,20 @@ pub fn put_signed(value: i64, out: &mut impl Sink) {
 /// Prints as `%llx` does.
 #[inline(always)]
 pub fn put_hex(value: u64, out: &mut impl Sink) {
-    let (upper, lower) = ((value >> 32) as u32, hex_lanes(value as u32));
-    if upper == 0 {
-        put_lanes(hex_ascii(lower), leading_zeros(lower), out);
-    } else {
-        let upper = hex_lanes(upper);
-        put_lanes(hex_ascii(upper), leading_zeros(upper), out);
-        put_lanes(hex_ascii(lower), 0, out);
+    put_hex_digits(value, 1, out);
+}
+
+/// Prints as `%0*llx` does, for a width of 1 to 16.
+#[inline(always)]
+pub fn put_hex_digits(value: u64, width: u8, out: &mut impl Sink) {
+    let lowest_of_width = 1u64.wrapping_shl(u32::from(width).wrapping_sub(1).wrapping_mul(4));
+    let zeros = (value | lowest_of_width).leading_zeros() / 4;
+    let (mut digits, mut count) = (value << (4 * zeros), 16 - zeros as usize);
+    if count > 8 {
+        put_first_hex_digits((digits >> 32) as u32, 8, out);
+        (digits, count) = (digits << 32, count - 8);
     }
+    put_first_hex_digits((digits >> 32) as u32, count, out);
 }
 
 /// Prints as `0x%llx` does.
@@ -129,8 +146,7 @@ pub fn put_padded_hex(value: u64, width: usize, out: &mut impl Sink) {
 /// Prints as `%02x` does.
 #[inline(always)]
 pub fn put_hex_byte(byte: u8, out: &mut impl Sink) {
-    let digit = |nibble: u8| b"0123456789abcdef"[usize::from(nibble)];
-    out.put_block(&[digit(byte >> 4), digit(byte & 0xf)], 2);
+    out.put_block(&HEX_PAIRS[usize::from(byte)], 2);
 }
 
 /// Prints as `%0*llu` does if `fill` is `0`, and as `%*llu` does if it is a space.
@@ -140,11 +156,13 @@ pub fn put_padded_unsigned(value: u64, width: usize, fill: u8, out: &mut impl Si
         out.fill(fill, width.saturating_sub(decimal_len(value)));
         return put_unsigned(value, out);
     }
-    let lanes = decimal_lanes(value as u32);
-    let zeros = leading_zeros(lanes);
-    // Both kinds of padding are a subset of the bits of a `0`.
-    let ascii = lanes | u64::from_le_bytes([fill; 8]) | ASCII_ZEROS << (8 * zeros);
-    put_lanes(ascii, zeros.min(8 - width), out);
+    let lanes = column_lanes(value as u32);
+    // Negating sets every bit above the first digit's lowest. Both kinds of padding are a subset of
+    // the bits of a `0`.
+    let marked = lanes | 1 << 56;
+    let digits = (marked | marked.wrapping_neg()) & ASCII_ZEROS;
+    let ascii = lanes | digits | u64::from_le_bytes([fill; 8]);
+    put_lanes(ascii, leading_zeros(lanes).min(8 - width), out);
 }
 
 /// Prints as `%-*llu` does.
@@ -154,7 +172,7 @@ pub fn put_left_aligned_unsigned(value: u64, width: usize, out: &mut impl Sink) 
         put_unsigned(value, out);
         return out.fill(b' ', width.saturating_sub(decimal_len(value)));
     }
-    let lanes = decimal_lanes(value as u32);
+    let lanes = column_lanes(value as u32);
     let zeros = leading_zeros(lanes);
     // A space is a subset of the bits of every digit.
     let ascii = (lanes | ASCII_ZEROS) >> (8 * zeros) | u64::from_le_bytes([b' '; 8]);
@@ -192,6 +210,8 @@ mod tests {
             assert_eq!(text(|out| put_unsigned(n, out)), format!("{n}"));
             assert_eq!(text(|out| put_signed(n as i64, out)), format!("{}", n as i64));
             assert_eq!(text(|out| put_padded_hex(n, width, out)), format!("{n:0width$x}"));
+            let digits = width % 16 + 1;
+            assert_eq!(text(|out| put_hex_digits(n, digits as u8, out)), format!("{n:0digits$x}"));
             assert_eq!(text(|out| put_padded_unsigned(n, width, b' ', out)), format!("{n:width$}"));
             assert_eq!(
                 text(|out| put_padded_unsigned(n, width, b'0', out)),

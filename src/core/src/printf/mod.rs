@@ -6,8 +6,8 @@ mod spec;
 mod template;
 
 pub use digits::{
-    put_fixed_point, put_hex, put_hex_byte, put_left_aligned_unsigned, put_padded_hex,
-    put_padded_unsigned, put_prefixed_hex, put_signed, put_unsigned,
+    put_fixed_point, put_hex, put_hex_byte, put_hex_digits, put_left_aligned_unsigned,
+    put_padded_hex, put_padded_unsigned, put_prefixed_hex, put_signed, put_unsigned,
 };
 pub use pointer::{Extension, put_address};
 pub use spec::{Length, Spec};

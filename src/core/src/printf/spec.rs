@@ -2,7 +2,7 @@
 
 use super::digits::{self, decimal_len, hex_len, put_hex, put_unsigned};
 use crate::machine::sign_extend;
-use crate::sink::{ShortText, Sink};
+use crate::sink::Sink;
 
 /// The size modifier of an integer conversion.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -244,23 +244,6 @@ impl Spec {
         out.put(text);
         if spaces != 0 && self.has(Self::LEFT) {
             out.fill(b' ', spaces);
-        }
-    }
-
-    /// Does what [`Self::put_string`] does, with copies of fixed size.
-    #[inline(always)]
-    pub fn put_short_string(&self, text: &ShortText, out: &mut impl Sink) {
-        if self.is_plain() {
-            return text.print(usize::MAX, out);
-        }
-        let spaces =
-            (self.width as usize).saturating_sub(text.bytes().len().min(self.string_limit()));
-        if self.has(Self::LEFT) {
-            text.print(self.string_limit(), out);
-            out.fill(b' ', spaces);
-        } else {
-            out.fill(b' ', spaces);
-            text.print(self.string_limit(), out);
         }
     }
 

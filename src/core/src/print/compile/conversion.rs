@@ -131,25 +131,36 @@ impl Compiler<'_> {
         // An argument that is narrower than its conversion has no sign to an unsigned one.
         let signed = spec.is_signed() && (passed.signed || size <= passed.size);
         let number = self.int_from(typed, Int { size: size.min(passed.size), signed });
-        let plain_field = match &number {
-            Number::Field(load) if spec.is_plain() => load.direct(spec.is_signed()),
-            _ => None,
-        };
-        match (spec.letter, plain_field) {
-            (b'd' | b'i', Some(load)) => Op::SignedField(load),
-            (b'u', Some(load)) => Op::UnsignedField(load),
-            (b'x', Some(load)) => Op::HexField(load),
-            (b'p', Some(load)) if Extension::of(letters) == Extension::Address => {
-                Op::AddressField(load)
-            }
-            (b'p', _) => Op::Pointer(number, Extension::of(letters)),
-            (b's', _) if number.constant() == Some(0) => constant(b"(null)"),
-            (b's', _) => Op::KernelString(number),
-            (b'd' | b'i', _) if spec.is_plain() => Op::Signed(number),
-            (b'u', _) if spec.is_plain() => Op::Unsigned(number),
-            (b'c', _) => Op::Character(number),
+        if let Some(op) = field_op(&number, spec, letters) {
+            return op;
+        }
+        match spec.letter {
+            b'p' => Op::Pointer(number, Extension::of(letters)),
+            b's' if number.constant() == Some(0) => constant(b"(null)"),
+            b's' => Op::KernelString(number),
+            b'd' | b'i' if spec.is_plain() => Op::Signed(number),
+            b'u' if spec.is_plain() => Op::Unsigned(number),
+            b'x' if spec.is_plain() => Op::Hex(number),
+            b'c' => Op::Character(number),
             _ => Op::Integer(number, size),
         }
+    }
+}
+
+/// The quick way to print a number that is a field, or some bits of one, if there is such a way.
+fn field_op(number: &Number, spec: &Spec, letters: &[u8]) -> Option<Op> {
+    let &Number::Field(load) = number else { return None };
+    let unsigned = load.direct(false);
+    match spec.letter {
+        b'x' if spec.flags == Spec::ZERO && spec.width <= 16 => {
+            Some(Op::HexField(spec.width.max(1) as u8, unsigned?))
+        }
+        _ if !spec.is_plain() => None,
+        b'x' => Some(Op::HexField(1, unsigned?)),
+        b'd' | b'i' if !load.is_never_negative() => load.direct(true).map(Op::SignedField),
+        b'd' | b'i' | b'u' => unsigned.map(Op::UnsignedField),
+        b'p' if Extension::of(letters) == Extension::Address => unsigned.map(Op::AddressField),
+        _ => None,
     }
 }
 
