@@ -240,12 +240,12 @@ static double now(void)
 }
 
 /* The best pass counts: noise only adds time. */
-static void measure(const char *name, checksum (*work)(int), int count, int passes)
+static void measure(const char *name, checksum (*work)(int), int count)
 {
 	double best = 1e18;
 	checksum sum = 0;
 
-	while (passes--) {
+	for (int pass = 0; pass < PASSES; pass++) {
 		double start = now(), took;
 
 		sum = work(count);
@@ -283,21 +283,21 @@ int main(int argc, char **argv)
 	trace_seq_init(&seq);
 	puts(library.dli_fname);
 
-	measure("print", report_lines, record_count, PASSES);
-	measure("print-raw", raw_lines, record_count, PASSES);
-	measure("fields", fields_by_name, record_count, PASSES);
-	measure("filter", filter_matches, record_count, PASSES);
-	measure("trace_seq_printf", seq_printf, CALLS, PASSES);
-	measure("bprint", bprint_lines, CALLS, PASSES);
-	measure("lookup-repeated", repeated_symbols, CALLS, PASSES);
-	measure("lookup-ascending", ascending_symbols, CALLS, PASSES);
-	measure("lookup-scattered", scattered_symbols, CALLS, PASSES);
-	measure("kbuffer", page_walk, 10 * CALLS, PASSES);
-	measure("formats", parse_formats, SMALL, PASSES);
-	measure("formats-x10", parse_formats, 10 * SMALL, 1);
-	measure("symbols", load_symbols, 10 * SMALL, PASSES);
-	measure("symbols-x10", load_symbols, 100 * SMALL, 1);
-	measure("comms", register_comms, 10 * SMALL, PASSES);
-	measure("comms-x10", register_comms, 100 * SMALL, 1);
+	measure("print", report_lines, record_count);
+	measure("print-raw", raw_lines, record_count);
+	measure("fields", fields_by_name, record_count);
+	measure("filter", filter_matches, record_count);
+	measure("trace_seq_printf", seq_printf, CALLS);
+	measure("bprint", bprint_lines, CALLS);
+	measure("lookup-repeated", repeated_symbols, CALLS);
+	measure("lookup-ascending", ascending_symbols, CALLS);
+	measure("lookup-scattered", scattered_symbols, CALLS);
+	measure("kbuffer", page_walk, 10 * CALLS);
+	measure("formats", parse_formats, SMALL);
+	measure("formats-x10", parse_formats, 10 * SMALL);
+	measure("symbols", load_symbols, 10 * SMALL);
+	measure("symbols-x10", load_symbols, 100 * SMALL);
+	measure("comms", register_comms, 10 * SMALL);
+	measure("comms-x10", register_comms, 100 * SMALL);
 	return 0;
 }

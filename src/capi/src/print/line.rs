@@ -60,7 +60,7 @@ impl Line<'_> {
         out: &mut Seq,
     ) -> Option<usize> {
         let mut items = items.iter();
-        while let Some(Item { literal, kind, spec, .. }) = items.next() {
+        while let Some(Item { literal, kind, spec }) = items.next() {
             // SAFETY: the caller's promise.
             let selector = taken.take().or_else(|| unsafe {
                 literal.print(usize::MAX, out);
