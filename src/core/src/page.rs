@@ -172,7 +172,7 @@ impl Entry {
     }
 
     /// Completes an entry whose first word is not enough.
-    #[inline]
+    #[inline(always)]
     fn read_rest(self, layout: Layout, page: &[u8]) -> Option<Self> {
         let second = layout.machine.order.u32(page, self.payload);
         let length = second.map(|length| (length as usize).min(COMMIT_MASK as usize));
@@ -279,9 +279,24 @@ impl Cursor {
     /// Moves to the next record. Returns `false`, and stays at the end, if there is none.
     #[inline(always)]
     pub fn advance(&mut self, page: &[u8]) -> bool {
+        let Layout { machine, old_format } = self.layout;
+        if old_format || machine.order != ByteOrder::HOST {
+            return self.advance_in_any_layout(page);
+        }
+        // With the usual layout spelt out, no entry has to ask for it.
+        self.advance_in(Layout::new(Machine { order: ByteOrder::HOST, ..machine }), page)
+    }
+
+    #[inline(never)]
+    fn advance_in_any_layout(&mut self, page: &[u8]) -> bool {
+        self.advance_in(self.layout, page)
+    }
+
+    #[inline(always)]
+    fn advance_in(&mut self, layout: Layout, page: &[u8]) -> bool {
         let data = &page[..self.end.min(page.len())];
         let mut offset = self.next;
-        while let Some(entry) = Entry::read(self.layout, data, offset) {
+        while let Some(entry) = Entry::read(layout, data, offset) {
             if entry.end() > data.len() {
                 break;
             }
