@@ -188,3 +188,42 @@ TEST(a_write_error_is_reported)
 	CHECK(trace_seq_do_fprintf(&out, read_only) < 0);
 	fclose(read_only);
 }
+
+#define AS_LIBC(format, value)                                              \
+	do {                                                                \
+		char want[128];                                             \
+                                                                            \
+		snprintf(want, sizeof(want), format, value, 7);             \
+		trace_seq_printf(&out, format, value, 7);                   \
+		check_str(__FILE__, __LINE__, format, take_output(), want); \
+	} while (0)
+
+/* The common conversions do not reach the C library. The 7 shows that the right argument was taken. */
+TEST(conversions_equal_those_of_the_c_library)
+{
+	static const char *const options[] = { "", "0", "2", "02", "08", "016", "017", "-5", "-05", "+", " ", "#",
+					       "#010", ".0", ".3", "08.3", "21" };
+	static const char *const lengths[] = { "", "h", "hh", "l", "z", "ll" };
+	static const long long values[] = { 0, 9, -1, 0x80, 10000, 99999999, 100000000, INT32_MIN, 1LL << 32, INT64_MIN };
+	char format[32];
+
+	for (size_t option = 0; option < COUNT(options); option++) {
+		sprintf(format, "<%%%ss>%%d", options[option]);
+		AS_LIBC(format, "text");
+		AS_LIBC(format, (char *)NULL);
+		for (size_t i = 0; i < COUNT(lengths) * COUNT(values); i++) {
+			const char *length = lengths[i % COUNT(lengths)];
+			long long value = values[i / COUNT(lengths)];
+
+			for (const char *letter = "diuxXo"; *letter; letter++) {
+				sprintf(format, "<%%%s%s%c>%%d", options[option], length, *letter);
+				if (!strcmp(length, "ll"))
+					AS_LIBC(format, value);
+				else if (*length == 'l' || *length == 'z')
+					AS_LIBC(format, (long)value);
+				else
+					AS_LIBC(format, (int)value);
+			}
+		}
+	}
+}

@@ -7,11 +7,14 @@ use tep_core::Sink;
 use tep_core::printf::{Length, Spec, put_hex, put_signed, put_unsigned};
 
 use super::Seq;
-use crate::ffi::{c_slice, guard};
+use crate::ffi::{c_bytes, c_slice, guard};
 use crate::types::trace_seq;
 use crate::varargs::*;
 
+const LONG_SIZE: u8 = size_of::<c_long>() as u8;
+
 /// Reads a C format one byte at a time.
+#[derive(Clone, Copy)]
 struct FormatCursor(*const u8);
 
 impl FormatCursor {
@@ -83,60 +86,116 @@ unsafe extern "C" fn tep_rs_seq_printf(
 /// `args` match the format.
 #[inline(always)]
 unsafe fn print_common(mut format: FormatCursor, args: *mut VaList, out: &mut Seq) -> Option<()> {
-    const LONG_SIZE: u8 = size_of::<c_long>() as u8;
-    const WIDEST: u32 = 1024;
-
     while format.copy_literal(out) {
-        let mut spec = Spec::parse(|| format.next());
-        // SAFETY: each argument is taken with the type that its conversion gives it.
-        unsafe {
-            if spec.has(Spec::STAR_WIDTH) {
-                spec.set_width(tep_va_int(args));
-            }
-            if spec.has(Spec::STAR_PRECISION) {
-                spec.set_precision(tep_va_int(args));
-            }
-            if spec.width > WIDEST {
-                return None;
-            }
-            match (spec.letter, spec.length) {
-                (b's', Length::Int) => {
-                    let text = tep_va_pointer(args);
-                    if text.is_null() {
-                        return None;
-                    }
-                    let len = match spec.has(Spec::PRECISION) {
-                        true => libc::strnlen(text.cast(), spec.string_limit()),
-                        false => libc::strlen(text.cast()),
-                    };
-                    spec.put_string(c_slice(text, len), out);
-                }
-                (b'c', Length::Int) if spec.is_plain() => out.put_byte(tep_va_int(args) as u8),
-                (b'%', Length::Int) if spec.is_plain() => out.put_byte(b'%'),
-                _ if spec.has(Spec::PRECISION) && !(1..WIDEST).contains(&spec.precision) => {
-                    return None;
-                }
-                (letter, length) if spec.is_integer() => {
-                    #[allow(clippy::useless_conversion, reason = "a long may have 32 bits")]
-                    let value = match length {
-                        Length::LongLong => tep_va_long_long(args),
-                        Length::Long => tep_va_long(args).into(),
-                        _ => tep_va_int(args).into(),
-                    };
-                    let size = length.size(LONG_SIZE);
-                    let unsigned = value as u64 & u64::MAX >> (64 - 8 * size);
-                    match letter {
-                        b'd' if spec.is_plain() && size >= 4 => put_signed(value, out),
-                        b'u' if spec.is_plain() => put_unsigned(unsigned, out),
-                        b'x' if spec.is_plain() => put_hex(unsigned, out),
-                        _ => spec.put_integer(unsigned, size, out),
-                    }
-                }
-                _ => return None,
-            }
-        }
+        // SAFETY: the caller's promise.
+        format = unsafe { print_bare(format, args, out).or_else(|| print_any(format, args, out))? };
     }
     Some(())
+}
+
+/// Prints `%s`, or `%d`, `%u` or `%x` with `l`s, and returns the format after it. `None`, with no
+/// argument taken, for any other conversion.
+///
+/// # Safety
+/// `args` match the format.
+#[inline(always)]
+unsafe fn print_bare(
+    mut format: FormatCursor,
+    args: *mut VaList,
+    out: &mut Seq,
+) -> Option<FormatCursor> {
+    let (mut letter, mut length) = (format.next(), Length::Int);
+    if letter == b's' {
+        // SAFETY: the caller's promise.
+        out.put(unsafe { c_bytes(tep_va_pointer(args).cast()) }.unwrap_or(b"(null)"));
+        return Some(format);
+    }
+    for longer in [Length::Long, Length::LongLong] {
+        if letter == b'l' {
+            (letter, length) = (format.next(), longer);
+        }
+    }
+    // SAFETY: the caller's promise.
+    unsafe {
+        match letter {
+            b'd' => put_signed(take_integer(length, args), out),
+            b'u' => put_unsigned(low_bytes(take_integer(length, args), length), out),
+            b'x' => put_hex(low_bytes(take_integer(length, args), length), out),
+            _ => return None,
+        }
+    }
+    Some(format)
+}
+
+/// Prints a conversion, and returns the format after it. `None` if the C library has to do it.
+///
+/// # Safety
+/// `args` match the format.
+#[inline(never)]
+unsafe fn print_any(
+    mut format: FormatCursor,
+    args: *mut VaList,
+    out: &mut Seq,
+) -> Option<FormatCursor> {
+    const WIDEST: u32 = 1024;
+
+    let mut spec = Spec::parse(|| format.next());
+    // SAFETY: each argument is taken with the type that its conversion gives it.
+    unsafe {
+        if spec.has(Spec::STAR_WIDTH) {
+            spec.set_width(tep_va_int(args));
+        }
+        if spec.has(Spec::STAR_PRECISION) {
+            spec.set_precision(tep_va_int(args));
+        }
+        if spec.width > WIDEST {
+            return None;
+        }
+        match (spec.letter, spec.length) {
+            (b's', Length::Int) => {
+                let text = tep_va_pointer(args);
+                if text.is_null() {
+                    return None;
+                }
+                let len = match spec.has(Spec::PRECISION) {
+                    true => libc::strnlen(text.cast(), spec.string_limit()),
+                    false => libc::strlen(text.cast()),
+                };
+                spec.put_string(c_slice(text, len), out);
+            }
+            (b'c', Length::Int) if spec.is_plain() => out.put_byte(tep_va_int(args) as u8),
+            (b'%', Length::Int) if spec.is_plain() => out.put_byte(b'%'),
+            _ if spec.has(Spec::PRECISION) && !(1..WIDEST).contains(&spec.precision) => {
+                return None;
+            }
+            (_, length) if spec.is_integer() => {
+                let value = low_bytes(take_integer(length, args), length);
+                spec.put_integer(value, length.size(LONG_SIZE), out);
+            }
+            _ => return None,
+        }
+    }
+    Some(format)
+}
+
+/// # Safety
+/// The next argument is an integer of this length.
+#[inline(always)]
+#[allow(clippy::useless_conversion, reason = "a long may have 32 bits")]
+unsafe fn take_integer(length: Length, args: *mut VaList) -> i64 {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match length {
+            Length::LongLong => tep_va_long_long(args),
+            Length::Long => tep_va_long(args).into(),
+            _ => tep_va_int(args).into(),
+        }
+    }
+}
+
+#[inline(always)]
+fn low_bytes(value: i64, length: Length) -> u64 {
+    value as u64 & u64::MAX >> (64 - 8 * length.size(LONG_SIZE))
 }
 
 /// # Safety

@@ -175,6 +175,9 @@ impl Spec {
             0 if is_simple => digits::put_padded_unsigned(value, width, b' ', out),
             Self::ZERO if is_simple => digits::put_padded_unsigned(value, width, b'0', out),
             Self::LEFT if is_simple => digits::put_left_aligned_unsigned(value, width, out),
+            Self::ZERO if self.letter == b'x' && (1..=16).contains(&width) => {
+                digits::put_hex_digits(value & (largest_positive << 1 | 1), width as u8, out);
+            }
             _ => self.put_any_integer(value, size, out),
         }
     }
