@@ -13,6 +13,8 @@ pub(super) struct Load {
     left_shift: u8,
     right_shift: u8,
     signed: bool,
+    /// No shift or mask has been folded into it.
+    pub(super) is_whole: bool,
 }
 
 impl Load {
@@ -22,7 +24,14 @@ impl Load {
             u32::try_from(offset.checked_add(int.size.into())?.checked_sub(8)?).ok()?;
         let right_shift = 64 - 8 * int.size;
         let left_shift = if order == ByteOrder::Big { right_shift } else { 0 };
-        Some(Self { word_offset, order, left_shift, right_shift, signed: int.signed })
+        Some(Self {
+            word_offset,
+            order,
+            left_shift,
+            right_shift,
+            signed: int.signed,
+            is_whole: true,
+        })
     }
 
     fn width(self) -> u8 {
@@ -46,13 +55,14 @@ impl Load {
     /// The same for `& mask`.
     pub(super) fn masked(self, mask: u64) -> Option<Self> {
         let count = mask.trailing_ones();
-        (count != 0 && count == mask.count_ones()).then(|| self.low_bits(count as u8, false))?
+        let part = Self { is_whole: false, ..self };
+        (count != 0 && count == mask.count_ones()).then(|| part.low_bits(count as u8, false))?
     }
 
     /// The same for `>> count` in the type `int`.
     pub(super) fn shifted_right(self, count: u64, int: Int) -> Option<Self> {
         let load = self.converted(int).filter(|load| count < load.width().into())?;
-        Some(Self { right_shift: load.right_shift + count as u8, ..load })
+        Some(Self { right_shift: load.right_shift + count as u8, is_whole: false, ..load })
     }
 
     /// Whether its top bit is always clear.

@@ -32,7 +32,7 @@ impl TableUse {
 
     /// Whether that value is a field as it stands, not a part or a function of one.
     pub fn is_whole_field(&self) -> bool {
-        matches!(self.value, Number::Field(_))
+        matches!(self.value, Number::Field(load) if load.is_whole)
     }
 }
 

@@ -60,3 +60,13 @@ fn device_numbers() {
         )]);
     }
 }
+
+#[test]
+fn a_table_of_some_bits_is_not_one_of_the_whole_field() {
+    let sample = Sample::new(MACHINES[0]).unsigned("u32 x", 4, 0);
+    let is_whole = |value: &str| {
+        let program = sample.compile(&format!(r#""%s", __print_symbolic({value}, {{ 1, "a" }})"#));
+        program.usage().tables[0].is_whole_field()
+    };
+    assert_eq!(["REC->x", "REC->x & 0xff", "REC->x >> 4"].map(is_whole), [true, false, false]);
+}
