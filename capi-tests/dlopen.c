@@ -30,8 +30,11 @@ void test_teardown(void)
 
 static void print_a_record(void)
 {
-	unsigned char data[16] = { PAIR_ID, [8] = 1, [12] = 2 };
-	struct tep_record record = { .data = data, .size = sizeof(data) };
+	struct {
+		unsigned short type, unused;
+		int pid, a, b;
+	} data = { .type = PAIR_ID, .a = 1, .b = 2 };
+	struct tep_record record = { .data = &data, .size = sizeof(data) };
 	struct tep_handle *handle = CALL(tep_alloc);
 	struct trace_seq seq;
 

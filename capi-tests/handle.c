@@ -37,7 +37,7 @@ TEST(a_new_handle_is_empty)
 	CHECK_INT(tep_get_events_count(fresh), 0);
 	CHECK_INT(tep_get_function_count(fresh), 0);
 	CHECK(!tep_is_old_format(fresh));
-	CHECK(!tep_is_file_bigendian(fresh));
+	CHECK_INT(tep_is_file_bigendian(fresh), tep_is_bigendian());
 	CHECK_INT(tep_is_local_bigendian(fresh), tep_is_bigendian());
 	CHECK(!tep_get_first_event(fresh));
 	tep_free(fresh);
