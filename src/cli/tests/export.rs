@@ -22,7 +22,8 @@ fn shell(script: &str) -> (String, Vec<String>) {
 
 #[test]
 fn a_write_that_fails_is_an_error_and_leaves_nothing() {
-    for format in ["json", "ctf", "parquet"] {
+    let parquet = cfg!(target_endian = "little").then_some("parquet");
+    for format in ["json", "ctf"].into_iter().chain(parquet) {
         let (text, left) =
             shell(&format!("ulimit -f 2; $tep export {format} $trace -o out; echo $?"));
         assert!(text.starts_with("tep: out: File too large") && text.ends_with("\n1\n"), "{text}");
@@ -44,7 +45,7 @@ fn overwriting_takes_force_and_never_hits_the_input() {
 
 #[test]
 fn a_cut_trace_gives_a_partial_export_and_status_1() {
-    let (text, left) = shell("head -c 100000 $trace >in; $tep export parquet in -o out; echo $?");
+    let (text, left) = shell("head -c 100000 $trace >in; $tep export ctf in -o out; echo $?");
     assert!(text.starts_with("tep: in: the file is cut at byte 100000"), "{text}");
     assert!(text.ends_with("out.partial\n1\n"), "{text}");
     assert_eq!(left, ["in", "out.partial"]);

@@ -5,6 +5,7 @@
 mod table;
 mod values;
 
+use std::io;
 use std::path::Path;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::thread;
@@ -67,6 +68,12 @@ pub(crate) fn write<'t>(
     host: Option<&str>,
     folder: &Path,
 ) -> Result<(), Error> {
+    // The parquet crate would write numbers in this machine's byte order, which the format forbids.
+    if cfg!(target_endian = "big") {
+        let cause =
+            "Parquet cannot be written on a big-endian machine; export on a little-endian one";
+        return Err(io::Error::new(io::ErrorKind::Unsupported, cause).into());
+    }
     thread::scope(|scope| {
         let (mut writers, mut threads) = (Vec::new(), Vec::new());
         for _ in 0..pipeline::thread_count().min(MOST_WRITERS) {

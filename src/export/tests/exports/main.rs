@@ -7,6 +7,7 @@ mod ctf;
 mod files;
 mod json;
 mod output;
+#[cfg(target_endian = "little")]
 mod parquet;
 mod recording;
 mod samples;

@@ -10,7 +10,10 @@ use tep_export::{Error, Format};
 
 use crate::{export, listing, open, samples, saved};
 
+#[cfg(target_endian = "little")]
 const FORMATS: [Format; 3] = [Format::Json, Format::Ctf, Format::Parquet];
+#[cfg(target_endian = "big")]
+const FORMATS: [Format; 2] = [Format::Json, Format::Ctf];
 
 /// The bytes of a file, or of all the files in a folder.
 fn content(path: &Path) -> Vec<u8> {
@@ -104,4 +107,13 @@ fn a_full_disk_is_an_error() {
     let trace = open(samples::ticks(30_000));
     let outcome = export(&trace).save(Format::Json, Path::new("/dev/full"), false);
     assert!(matches!(outcome, Err(Error::Output(error)) if error.kind() == ErrorKind::StorageFull));
+}
+
+#[test]
+#[cfg(target_endian = "big")]
+fn a_big_endian_machine_refuses_to_write_parquet() {
+    let (trace, folder) = (open(samples::ticks(3)), TempDir::new().unwrap());
+    let outcome = export(&trace).save(Format::Parquet, &folder.path().join("out"), false);
+    assert!(matches!(outcome, Err(Error::Output(error)) if error.kind() == ErrorKind::Unsupported));
+    assert_eq!(listing(&folder), [""; 0]);
 }
