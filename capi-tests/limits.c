@@ -205,3 +205,14 @@ CAPPED_TEST(filters_at_any_depth_match_or_are_refused_by_name)
 	}
 	tep_filter_free(filter);
 }
+
+CAPPED_TEST(a_long_constant_printed_many_times)
+{
+	char *constant = nested("\"%s\", ({ const char *s = \"", "0123456789", "\"; const char *r = trace_seq_buffer_ptr(p); "
+				"trace_seq_printf(p, \"", "", 40000);
+	char *conversions = nested(constant, "%s", "\"", ", s", 40000);
+
+	CHECK_HAS(print_pair(nested(conversions, "", "); r; })", "", 0)), "over the limit");
+	free(constant);
+	free(conversions);
+}

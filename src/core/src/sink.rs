@@ -12,10 +12,9 @@ pub const BLOCK_SIZE: usize = 32;
 pub struct ShortText<const N: usize = BLOCK_SIZE>([u8; N]);
 
 impl<const N: usize> ShortText<N> {
-    /// The length of the longest.
-    pub const MAX_LEN: usize = N - 1;
+    const MAX_LEN: usize = N - 1;
 
-    /// `None` if the text is longer than [`Self::MAX_LEN`].
+    /// `None` if the text is as long as the block, or longer.
     pub const fn new(text: &[u8]) -> Option<Self> {
         let (mut block, mut at) = ([0; N], 0);
         while at < text.len() && at < Self::MAX_LEN {
@@ -24,6 +23,13 @@ impl<const N: usize> ShortText<N> {
         }
         block[N - 1] = at as u8;
         if at == text.len() { Some(Self(block)) } else { None }
+    }
+
+    /// Cuts a text of any length into pieces: those before the last, and the last.
+    pub fn split(text: &[u8]) -> (impl Iterator<Item = Self>, Self) {
+        let mut pieces = text.chunks(Self::MAX_LEN).filter_map(Self::new);
+        let last = pieces.next_back().unwrap_or(Self([0; N]));
+        (pieces, last)
     }
 
     /// The text.

@@ -77,10 +77,9 @@ impl LineFormat {
 
 /// Adds an item, after as many as it takes to hold a long literal.
 fn add(items: &mut Vec<Item>, literal: &mut Vec<u8>, kind: Kind, spec: Spec) {
-    let item = |text, kind| Some(Item { literal: Literal::new(text)?, kind, spec });
-    let mut parts = literal.chunks(Literal::MAX_LEN);
-    let last = parts.next_back().unwrap_or_default();
-    items.extend(parts.filter_map(|text| item(text, Kind::Literal)).chain(item(last, kind)));
+    let (leading, last) = Literal::split(literal);
+    items.extend(leading.map(|literal| Item { literal, kind: Kind::Literal, spec }));
+    items.push(Item { literal: last, kind, spec });
     literal.clear();
 }
 

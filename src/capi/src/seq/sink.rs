@@ -117,7 +117,7 @@ impl Sink for Seq {
     #[inline(always)]
     fn burst(&mut self) -> Option<Burst<'_>> {
         let start = self.room(BURST_SIZE + BLOCK_SIZE)?;
-        Some(Burst { start, len: 0, seq: self })
+        Some(Burst { start, len: 0, seq_len: &mut self.raw().len })
     }
 
     #[inline(always)]
@@ -167,7 +167,7 @@ impl Sink for Seq {
 pub(crate) struct Burst<'a> {
     start: *mut u8,
     len: u8,
-    seq: &'a mut Seq,
+    seq_len: &'a mut c_uint,
 }
 
 impl Burst<'_> {
@@ -181,7 +181,7 @@ impl Burst<'_> {
 impl Drop for Burst<'_> {
     #[inline(always)]
     fn drop(&mut self) {
-        self.seq.raw().len += c_uint::from(self.len);
+        *self.seq_len += c_uint::from(self.len);
     }
 }
 

@@ -15,14 +15,23 @@ use super::value_text::{put_character, put_kernel_string, put_pointer};
 use crate::limits::{MAX_PRINT_WIDTH, MAX_RECORD_TEXT};
 use crate::printf::pointer::{Pointee, put_pointee};
 use crate::printf::{self, Extension, Spec};
-use crate::sink::{BLOCK_SIZE, BURST_SIZE, Sink};
+use crate::sink::{BLOCK_SIZE, BURST_SIZE, ShortText, Sink};
 use crate::text::until_nul;
 
 /// Literal text, then a conversion.
 #[derive(Clone, Debug)]
 pub(super) struct Step {
-    pub(super) literal: Literal,
+    literal: ShortText<16>,
     pub(super) conversion: Conversion,
+}
+
+impl Step {
+    /// A step, after as many as it takes to hold a long literal.
+    pub(super) fn all_for(literal: &[u8], conversion: Conversion) -> impl Iterator<Item = Self> {
+        let (leading, literal) = ShortText::split(literal);
+        let nothing = |literal| Self { literal, conversion: Conversion::plain(Op::Nothing) };
+        leading.map(nothing).chain([Self { literal, conversion }])
+    }
 }
 
 /// A conversion with its arguments.
@@ -79,10 +88,7 @@ pub(super) fn run(steps: &[Step], context: &Context<'_>, out: &mut impl Sink) {
         let unfinished = run_common(&mut steps, context.record, &mut burst);
         // The rest may call the host, whose callback may move the text that a burst points into.
         drop(burst);
-        let Some(Step { literal, conversion }) = unfinished else { continue };
-        if let Literal::Long(text) = literal {
-            out.put(text);
-        }
+        let Some(conversion) = unfinished else { continue };
         conversion.print(context, out);
         if out.text().len() > limit {
             return Fault::TooLong.print(out);
@@ -90,20 +96,19 @@ pub(super) fn run(steps: &[Step], context: &Context<'_>, out: &mut impl Sink) {
     }
 }
 
-/// Takes and prints steps while they are common and the burst has room. Returns the one that it
-/// stopped in, if any; its literal is printed if that is short.
+/// Takes and prints steps while they are common and the burst has room. Returns the
+/// conversion that it stopped at, if any.
 #[inline(always)]
 fn run_common<'a>(
     steps: &mut Iter<'a, Step>,
     record: &[u8],
     burst: &mut impl Sink,
-) -> Option<&'a Step> {
+) -> Option<&'a Conversion> {
     let full = burst.text().len() + BURST_SIZE - 2 * BLOCK_SIZE;
-    for step in steps {
-        let Literal::Short(text) = &step.literal else { return Some(step) };
-        text.print(usize::MAX, burst);
-        if step.conversion.op.print_common(record, burst).is_none() {
-            return Some(step);
+    for Step { literal, conversion } in steps {
+        literal.print(usize::MAX, burst);
+        if conversion.op.print_common(record, burst).is_none() {
+            return Some(conversion);
         }
         if burst.text().len() > full {
             break;

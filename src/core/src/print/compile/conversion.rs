@@ -27,25 +27,26 @@ impl Compiler<'_> {
         let (mut steps, mut literal) = (Vec::new(), Vec::new());
         for piece in &template.pieces {
             literal.extend_from_slice(&piece.literal);
-            let (conversion, direct_field) = self.conversion(piece, arguments);
+            let (mut conversion, direct_field) = self.conversion(piece, arguments);
             if let (Op::Constant(text), true) = (&conversion.op, conversion.spec.is_plain()) {
-                literal.extend_from_slice(text.bytes());
-                continue;
+                // A variable can bring one long constant any number of times.
+                match self.spend(text.bytes().len() / 4) {
+                    Ok(()) => {
+                        literal.extend_from_slice(text.bytes());
+                        continue;
+                    }
+                    Err(fault) => conversion.op = Op::Fault(fault),
+                }
             }
+            steps.extend(Step::all_for(&std::mem::take(&mut literal), conversion));
             if let Some(field) = direct_field {
-                note(
-                    field,
-                    DirectUse { step: steps.len(), after_0x: piece.literal.ends_with(b"0x") },
-                );
+                let after_0x = piece.literal.ends_with(b"0x");
+                note(field, DirectUse { step: steps.len() - 1, after_0x });
             }
-            steps.push(Step { literal: Literal::new(&std::mem::take(&mut literal)), conversion });
         }
         literal.extend_from_slice(&template.tail);
         if !literal.is_empty() {
-            steps.push(Step {
-                literal: Literal::new(&literal),
-                conversion: Conversion::plain(Op::Nothing),
-            });
+            steps.extend(Step::all_for(&literal, Conversion::plain(Op::Nothing)));
         }
         steps
     }

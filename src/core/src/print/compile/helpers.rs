@@ -11,7 +11,6 @@ use crate::format::Layout;
 use crate::print::buffer::{Buffer, Dump, RowLabel, Style};
 use crate::print::call::{Call, Callee, Operand};
 use crate::print::context::Fault;
-use crate::print::literal::Literal;
 use crate::print::number::{Number, Operation};
 use crate::print::op::{Conversion, Op, Step};
 use crate::print::place::{Place, Source};
@@ -274,14 +273,11 @@ impl Compiler<'_> {
         let mut steps = Vec::new();
         for &argument in self.without_sequence(arguments) {
             let conversion = self.shown_argument(argument);
-            steps.push(Step {
-                literal: Literal::new(&std::mem::replace(&mut before, b", ".to_vec())),
-                conversion,
-            });
+            steps
+                .extend(Step::all_for(&std::mem::replace(&mut before, b", ".to_vec()), conversion));
         }
         let end = if steps.is_empty() { [&before, &b")"[..]].concat() } else { b")".to_vec() };
-        steps
-            .push(Step { literal: Literal::new(&end), conversion: Conversion::plain(Op::Nothing) });
+        steps.extend(Step::all_for(&end, Conversion::plain(Op::Nothing)));
         Typed { value: Value::Text(Op::sequence(steps)), ty: Type::Unknown }
     }
 

@@ -8,7 +8,6 @@ use super::expression::not;
 use super::types::Type;
 use super::value::{Typed, Value};
 use crate::arithmetic::{BinaryOp, Int};
-use crate::print::literal::Literal;
 use crate::print::number::Number;
 use crate::print::op::{Conversion, Op, Step};
 use crate::syntax::{List, Node, NodeId};
@@ -64,7 +63,7 @@ impl Scope<'_> {
     /// Adds to the scratch text, if the current statement is reached.
     pub(super) fn write(&mut self, text: Op) {
         let conversion = Conversion::plain(Op::choice(self.reached(), text, Op::Nothing));
-        self.scratch.push(Step { literal: Literal::new(b""), conversion });
+        self.scratch.extend(Step::all_for(b"", conversion));
     }
 }
 
