@@ -158,8 +158,12 @@ TEST(a_handler_may_move_the_buffer)
 {
 	add_pair();
 	tep_register_event_handler(tep, PAIR_ID, NULL, NULL, flood, NULL);
-	tep_print_event(tep, &out, pair_record(1, 2), "<%s>%d", TEP_PRINT_INFO, TEP_PRINT_CPU);
-	CHECK_STR(take_output() + 20000, "|a=1 b=2>2");
+	for (int call = 0; call < 2; call++) {
+		trace_seq_destroy(&out);
+		trace_seq_init(&out);
+		tep_print_event(tep, &out, pair_record(1, 2), "<%s>%d", TEP_PRINT_INFO, TEP_PRINT_CPU);
+		CHECK_STR(take_output() + 20000, "|a=1 b=2>2");
+	}
 }
 
 static unsigned long long sum(struct trace_seq *s, unsigned long long *args)

@@ -60,6 +60,11 @@ TEST_OURS(no_record_event_or_sequence)
 
 	tep_print_event(tep, NULL, record, "%s", TEP_PRINT_INFO);
 	tep_print_event(tep, &out, NULL, "%s", TEP_PRINT_INFO);
+	CHECK_WRITES(tep_print_event(tep, &out, record, "%d", TEP_PRINT_CPU), "2");
+	CHECK_WRITES(tep_print_event(tep, &out, &hollow, "%d", TEP_PRINT_CPU), "[UNKNOWN EVENT]");
+	tep_print_event(tep, NULL, record, "%d", TEP_PRINT_CPU);
+	tep_print_event(tep, &out, NULL, "%d", TEP_PRINT_CPU);
+	tep_print_event(NULL, &out, record, "%d", TEP_PRINT_CPU);
 	tep_record_print_fields(&out, NULL, event);
 	tep_record_print_fields(&out, record, NULL);
 	tep_print_field_content(&out, record->data, 16, NULL);

@@ -8,7 +8,12 @@
 
 static struct tep_record *record;
 
-#define LINE(want, ...) CHECK_WRITES(tep_print_event(tep, &out, record, __VA_ARGS__), want)
+/* Twice, because a format is printed in another way once it is known. */
+#define LINE(want, ...)                                                              \
+	do {                                                                         \
+		CHECK_WRITES(tep_print_event(tep, &out, record, __VA_ARGS__), want); \
+		CHECK_WRITES(tep_print_event(tep, &out, record, __VA_ARGS__), want); \
+	} while (0)
 
 static void start(void)
 {
@@ -36,7 +41,9 @@ TEST(text_is_appended)
 {
 	start();
 	trace_seq_puts(&out, ">");
-	LINE(">plain", "plain");
+	CHECK_WRITES(tep_print_event(tep, &out, record, "plain"), ">plain");
+	trace_seq_puts(&out, ">");
+	CHECK_WRITES(tep_print_event(tep, &out, record, "plain"), ">plain");
 	LINE("", "");
 }
 
@@ -254,4 +261,25 @@ TEST(an_event_of_many_long_numbers)
 	record = new_record(1, 16);
 	put_number(record, 8, 8, INT64_MIN);
 	CHECK_STR(info(record), want);
+}
+
+TEST(a_task_is_printed_by_its_newest_name)
+{
+	start();
+	for (int round = 0; round < 3; round++) {
+		for (int pid = 7; pid < 5000; pid += 1024) {
+			char name[32], want[40];
+
+			sprintf(name, "task-%d-%d", pid, round);
+			sprintf(want, "<%s>", name);
+			put_number(record, 4, 4, pid);
+			if (round == 0) {
+				LINE("<<...>>", "<%s>", TEP_PRINT_COMM);
+				tep_register_comm(tep, name, pid);
+			} else {
+				tep_override_comm(tep, name, pid);
+			}
+			LINE(want, "<%s>", TEP_PRINT_COMM);
+		}
+	}
 }

@@ -63,6 +63,9 @@ static void *search_and_print(void *number)
 		CHECK_STR(printed(&s, rich, TEP_PRINT_INFO), "alpha+0x10 sda1 hello A|C");
 		CHECK_HAS(printed(&s, rich, TEP_PRINT_INFO_RAW), " ip4=ARRAY[c0, a8, 01, 07] ");
 		CHECK_STR(printed(&s, rich, TEP_PRINT_LATENCY), ".....");
+		trace_seq_reset(&s);
+		tep_print_event(tep, &s, rich, step % 2 ? "%s-%d" : "%8s-%d", TEP_PRINT_COMM, TEP_PRINT_PID);
+		CHECK_STR(s.buffer, step % 2 ? "worker-1234" : "  worker-1234");
 		CHECK_STR(printed(&s, bprint, TEP_PRINT_INFO), "beta: n=7");
 		CHECK_INT(tep_filter_match(filter, pairs[i]), i % 2 ? FILTER_MATCH : FILTER_MISS);
 		CHECK_INT(tep_find_event_by_name(tep, NULL, step % 2 ? "pair" : "rich")->id, step % 2 ? PAIR_ID : RICH_ID);

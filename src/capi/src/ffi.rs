@@ -83,6 +83,21 @@ pub(crate) unsafe fn record_data<'a>(record: *const tep_record) -> Option<&'a [u
     (!record.is_null()).then(|| unsafe { c_slice((*record).data, (*record).size) })
 }
 
+/// The first `N` bytes of a record's data, if it has as many.
+///
+/// # Safety
+/// As for [`record_data`].
+#[inline(always)]
+pub(crate) unsafe fn record_start<const N: usize>(record: *const tep_record) -> Option<[u8; N]> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if record.is_null() || (*record).size < N as c_int {
+            return None;
+        }
+        (*record).data.cast::<[u8; N]>().as_ref().copied()
+    }
+}
+
 /// Stores `value` through an optional out-pointer.
 ///
 /// # Safety

@@ -1,6 +1,7 @@
 //! The names of tasks, by pid.
 
 use std::ffi::{CStr, CString};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::shared_map::{OnDuplicate, SharedMap};
@@ -23,11 +24,29 @@ pub struct Comm {
     position: usize,
 }
 
-/// Task names. Any thread may add one while others look them up, and no name ever moves.
+const SHORTCUTS: usize = 256;
+
+/// The name of the first task that was printed among those whose pids end in the same bits.
 #[derive(Debug, Default)]
+struct Shortcut {
+    task: OnceLock<(i32, ShortText)>,
+    /// Set for good once one of those tasks is renamed.
+    is_closed: AtomicBool,
+}
+
+/// Task names. Any thread may add one while others look them up, and no name ever moves.
+#[derive(Debug)]
 pub struct Comms {
     by_pid: SharedMap<Comm>,
+    shortcuts: Box<[Shortcut; SHORTCUTS]>,
     consulted: AtomicBool,
+}
+
+impl Default for Comms {
+    fn default() -> Self {
+        let shortcuts = Box::new(std::array::from_fn(|_| Shortcut::default()));
+        Self { by_pid: SharedMap::default(), shortcuts, consulted: AtomicBool::new(false) }
+    }
 }
 
 impl Comms {
@@ -40,14 +59,32 @@ impl Comms {
     /// The same name, if it is short, as the kernel's are.
     #[inline(always)]
     pub fn short_name(&self, pid: i32) -> Option<&ShortText> {
+        let shortcut = self.shortcut(pid);
+        match shortcut.task.get() {
+            Some((task, name)) if *task == pid && !shortcut.is_closed.load(Ordering::Relaxed) => {
+                Some(name)
+            }
+            _ => self.search_short_name(pid),
+        }
+    }
+
+    #[inline(never)]
+    fn search_short_name(&self, pid: i32) -> Option<&ShortText> {
         static SPECIAL: [Option<ShortText>; 2] =
             [ShortText::new(IDLE.to_bytes()), ShortText::new(UNKNOWN.to_bytes())];
-        if pid == 0 {
-            &SPECIAL[0]
+        let name = if pid == 0 {
+            SPECIAL[0].as_ref()?
         } else {
-            self.comm(pid).map_or(&SPECIAL[1], |comm| &comm.short_name)
-        }
-        .as_ref()
+            let Some(comm) = self.comm(pid) else { return SPECIAL[1].as_ref() };
+            comm.short_name.as_ref()?
+        };
+        self.shortcut(pid).task.get_or_init(|| (pid, *name));
+        Some(name)
+    }
+
+    #[inline(always)]
+    fn shortcut(&self, pid: i32) -> &Shortcut {
+        &self.shortcuts[pid as usize % SHORTCUTS]
     }
 
     /// The name that was registered for a task.
@@ -79,6 +116,7 @@ impl Comms {
     /// Gives a task a name, in place of any that it has.
     pub fn replace(&self, pid: i32, name: &[u8]) {
         if self.get(pid).is_none_or(|old| old.to_bytes() != name) {
+            self.shortcut(pid).is_closed.store(true, Ordering::Relaxed);
             self.insert(pid, name, OnDuplicate::Replace);
         }
     }

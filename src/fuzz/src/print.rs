@@ -133,15 +133,36 @@ impl Handle {
         self.text(&record[..record.len() / 2], c"INFO");
         self.text(&record, c"INFO_RAW");
         self.text(&record, c"LATENCY");
+        assert_eq!(self.columns(&record), self.columns(&record), "a known format prints the same");
     }
 
     fn text(&self, data: &[u8], selector: &CStr) -> Vec<u8> {
-        // SAFETY: zeros are a valid record and sequence, and `%s` takes one selector.
+        // SAFETY: `%s` takes one selector.
+        Self::printed(data, |seq, record| unsafe {
+            tep_print_event(self.tep, seq, record, c"%s".as_ptr(), selector.as_ptr());
+        })
+    }
+
+    /// The first call with a format takes the general way, and later ones the quick way.
+    fn columns(&self, data: &[u8]) -> Vec<u8> {
+        let format = c"%16s-%-5d [%03d] %s %6.1000d: %-20s %9d".as_ptr();
+        let [comm, flags, name] = [c"COMM", c"LATENCY", c"NAME"].map(CStr::as_ptr);
+        let [pid, time, cpu]: [c_int; 3] = [1, 2, 3];
+        // SAFETY: the record is valid, and the selectors match the format.
+        Self::printed(data, |seq, record| unsafe {
+            (*record).ts = data.last_chunk().copied().map_or(0, u64::from_le_bytes);
+            (*record).cpu = (*record).ts as c_int;
+            tep_print_event(self.tep, seq, record, format, comm, pid, cpu, flags, time, name, time);
+        })
+    }
+
+    fn printed(data: &[u8], print: impl FnOnce(*mut trace_seq, *mut tep_record)) -> Vec<u8> {
+        // SAFETY: zeros are a valid record and sequence.
         unsafe {
             let (mut seq, size) = (zeroed(), data.len() as c_int);
             let mut record = tep_record { data: data.as_ptr().cast_mut().cast(), size, ..zeroed() };
             trace_seq_init(&mut seq);
-            tep_print_event(self.tep, &mut seq, &mut record, c"%s".as_ptr(), selector.as_ptr());
+            print(&mut seq, &mut record);
             let text = std::slice::from_raw_parts(seq.buffer.cast::<u8>(), seq.len as usize + 1);
             assert!(text.ends_with(b"\0") && text.len() < 2 * MAX_RECORD_TEXT);
             let text = text.to_vec();

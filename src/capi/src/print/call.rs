@@ -7,6 +7,7 @@ use std::cell::OnceCell;
 use std::ffi::{CStr, c_char};
 
 use tep_core::Sink;
+use tep_core::format::UsualHeader;
 use tep_core::printf::Spec;
 
 use super::HandleHost;
@@ -14,8 +15,7 @@ use super::columns::Columns;
 use super::line::{Line, print_info};
 use super::line_format::{Item, Kind, LineFormat};
 use super::selector::{Selector, Word};
-use crate::event::tep_print_parse;
-use crate::ffi::{guard, record_data};
+use crate::ffi::{guard, record_data, record_start};
 use crate::handle::tep_handle;
 use crate::seq::{Burst, Seq};
 use crate::types::{tep_event, tep_record, trace_seq};
@@ -85,9 +85,8 @@ unsafe fn print_columns(
     // SAFETY: the caller's promise.
     let try_quick_way = || unsafe {
         let handle = tep_handle::get(tep)?;
-        let format = handle.line_formats.get(fmt).filter(|format| format.is_narrow)?;
-        let header = handle.events.common.usual_header(record_data(record)?, handle.order())?;
-        let event = tep_print_parse::of(handle.events.by_small_id(header.event_id()))?;
+        let format = handle.line_formats.get_recent(fmt)?;
+        let (header, event) = usual_record(handle, record)?;
         let mut out = Seq::new(s)?;
         let mut burst = out.burst()?;
         let columns = Columns::new(header, record, event, &handle.kernel.comms);
@@ -99,6 +98,22 @@ unsafe fn print_columns(
         // SAFETY: the caller's promise.
         unsafe { Call { tep, s, record, fmt, selectors }.finish(rest) };
     }
+}
+
+/// The common fields and the event of a record, if it is laid out as usual and its event is known.
+///
+/// # Safety
+/// `record` is NULL or valid.
+#[inline(always)]
+unsafe fn usual_record(
+    handle: &tep_handle,
+    record: *const tep_record,
+) -> Option<(UsualHeader, *mut tep_event)> {
+    // SAFETY: the caller's promise.
+    let start = unsafe { record_start(record)? };
+    let header = handle.events.common.usual_header(start, handle.order())?;
+    let event = handle.events.by_small_id(header.event_id());
+    (!event.is_null()).then_some((header, event))
 }
 
 /// Prints the items of a narrow format, until one needs the general way.
@@ -182,10 +197,10 @@ impl Call {
         unsafe {
             Seq::write(self.s, |out| {
                 let (line, uncached) = (Line::new(self.tep, self.record, out)?, OnceCell::new());
-                let cached = tep_handle::get(self.tep)?.line_formats.get(self.fmt);
-                let format = cached.unwrap_or_else(|| {
-                    uncached.get_or_init(|| LineFormat::parse(CStr::from_ptr(self.fmt)))
-                });
+                let text = CStr::from_ptr(self.fmt);
+                let cached = tep_handle::get(self.tep)?.line_formats.get(text);
+                let format =
+                    cached.unwrap_or_else(|| uncached.get_or_init(|| LineFormat::parse(text)));
                 let items = &format.items[format.items.len().saturating_sub(rest.items)..];
                 Some((line.event, line.print(items, rest.taken, self.selectors, out)?))
             })?

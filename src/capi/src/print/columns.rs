@@ -15,7 +15,7 @@ use tep_core::sink::{BLOCK_SIZE, ShortText};
 use super::selector::{CPU, PID, TIME, Word};
 use crate::event::tep_print_parse;
 use crate::seq::Burst;
-use crate::types::tep_record;
+use crate::types::{tep_event, tep_record};
 
 /// The most bytes that a [`Printer`] prints.
 pub(super) const WIDEST_COLUMN: usize = BLOCK_SIZE - 1;
@@ -30,18 +30,18 @@ pub(super) type Printer<Selector> = fn(&Columns<'_>, Selector, &Spec, &mut Burst
 pub(super) struct Columns<'a> {
     header: UsualHeader,
     record: *const tep_record,
-    event: &'a tep_print_parse,
+    event: *const tep_event,
     comms: &'a Comms,
 }
 
 impl<'a> Columns<'a> {
     /// # Safety
-    /// `record` outlives the result.
+    /// `record` and `event` outlive the result.
     #[inline(always)]
     pub(super) unsafe fn new(
         header: UsualHeader,
         record: *const tep_record,
-        event: &'a tep_print_parse,
+        event: *const tep_event,
         comms: &'a Comms,
     ) -> Self {
         Self { header, record, event, comms }
@@ -67,7 +67,10 @@ impl<'a> Columns<'a> {
     ) -> Option<()> {
         let text = match word.first_letter() {
             b'C' if word.starts_with(b"COMM") => self.comms.short_name(self.header.pid())?,
-            b'N' if word.starts_with(b"NAME") => self.event.short_name.as_ref()?,
+            // SAFETY: the promise made to `new`.
+            b'N' if word.starts_with(b"NAME") => unsafe {
+                tep_print_parse::of(self.event)?.short_name.as_ref()?
+            },
             b'L' if word.starts_with(b"LATENCY") => {
                 self.header.print_latency(out);
                 return Some(());

@@ -145,7 +145,7 @@ impl Line<'_> {
 ///
 /// # Safety
 /// `event` is in the handle.
-#[inline(never)]
+#[inline(always)]
 pub(super) unsafe fn print_info(
     host: HandleHost,
     event: *mut tep_event,

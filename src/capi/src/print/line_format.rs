@@ -4,8 +4,9 @@
 //! the text is compared on every call.
 
 use std::ffi::{CStr, CString, c_char, c_int};
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU8, Ordering};
+use std::ptr::null_mut;
+use std::sync::atomic::{AtomicPtr, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use tep_core::printf::Spec;
 use tep_core::sink::{BURST_SIZE, ShortText};
@@ -42,7 +43,7 @@ pub(super) struct LineFormat {
     text: CString,
     pub(super) items: Box<[Item]>,
     /// Whether its columns are sure to fit one burst.
-    pub(super) is_narrow: bool,
+    is_narrow: bool,
 }
 
 impl LineFormat {
@@ -87,39 +88,48 @@ const SLOTS: usize = 64;
 
 /// The first formats that were used with a handle. Any later one is parsed on each call.
 pub(crate) struct LineFormats {
-    slots: [OnceLock<LineFormat>; SLOTS],
-    /// By a hash of a format's address, the slot that it was last found in.
-    hints: [AtomicU8; 256],
+    slots: [OnceLock<Arc<LineFormat>>; SLOTS],
+    /// By a hash of a format's address, the narrow format that was last found there, or NULL.
+    hints: [AtomicPtr<LineFormat>; 256],
 }
 
 impl Default for LineFormats {
     fn default() -> Self {
-        Self { slots: [const { OnceLock::new() }; SLOTS], hints: [const { AtomicU8::new(0) }; 256] }
+        Self {
+            slots: [const { OnceLock::new() }; SLOTS],
+            hints: [const { AtomicPtr::new(null_mut()) }; 256],
+        }
     }
 }
 
 impl LineFormats {
-    /// `None` if the format is new and there is no room for it.
+    /// The format, if it is narrow and was lately found at this address.
     ///
     /// # Safety
     /// `text` is a string.
     #[inline(always)]
-    pub(super) unsafe fn get(&self, text: *const c_char) -> Option<&LineFormat> {
-        let hint = &self.hints[((text.addr() as u32).wrapping_mul(0x9e37_79b1) >> 24) as usize];
-        let guess = self.slots[usize::from(hint.load(Ordering::Relaxed)) % SLOTS].get();
-        // SAFETY: the caller's promise.
+    pub(super) unsafe fn get_recent(&self, text: *const c_char) -> Option<&LineFormat> {
+        // SAFETY: a hint is NULL or lives as long as the slots, and the rest is the caller's promise.
         unsafe {
-            guess
-                .filter(|format| libc::strcmp(format.text.as_ptr(), text) == 0)
-                .or_else(|| self.search(CStr::from_ptr(text), hint))
+            let format = self.hint(text).load(Ordering::Acquire).as_ref()?;
+            (libc::strcmp(format.text.as_ptr(), text) == 0).then_some(format)
         }
     }
 
-    #[inline(never)]
-    fn search(&self, text: &CStr, hint: &AtomicU8) -> Option<&LineFormat> {
-        let formats = self.slots.iter().map(|slot| slot.get_or_init(|| LineFormat::parse(text)));
-        let (slot, format) = formats.enumerate().find(|(_, format)| *format.text == *text)?;
-        hint.store(slot as u8, Ordering::Relaxed);
+    /// `None` if the format is new and there is no room for it.
+    pub(super) fn get(&self, text: &CStr) -> Option<&LineFormat> {
+        let parse = || Arc::new(LineFormat::parse(text));
+        let mut formats = self.slots.iter().map(|slot| slot.get_or_init(parse));
+        let format = formats.find(|format| *format.text == *text)?;
+        let (hint, pointer) = (self.hint(text.as_ptr()), Arc::as_ptr(format).cast_mut());
+        if format.is_narrow && hint.load(Ordering::Relaxed) != pointer {
+            hint.store(pointer, Ordering::Release);
+        }
         Some(format)
+    }
+
+    #[inline(always)]
+    fn hint(&self, text: *const c_char) -> &AtomicPtr<LineFormat> {
+        &self.hints[((text.addr() as u32).wrapping_mul(0x9e37_79b1) >> 24) as usize]
     }
 }

@@ -65,8 +65,8 @@ impl CommonFields {
 
     /// The start of a record, if it is laid out as on current kernels, in this machine's byte order.
     #[inline(always)]
-    pub fn usual_header(&self, record: &[u8], order: ByteOrder) -> Option<UsualHeader> {
-        (self.is_usual && order == ByteOrder::HOST).then_some(UsualHeader(*record.first_chunk()?))
+    pub fn usual_header(&self, start: [u8; 8], order: ByteOrder) -> Option<UsualHeader> {
+        (self.is_usual && order == ByteOrder::HOST).then_some(UsualHeader(start))
     }
 
     /// The id of a record's event.

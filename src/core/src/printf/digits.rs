@@ -143,17 +143,36 @@ pub fn put_padded_hex(value: u64, width: usize, out: &mut impl Sink) {
     put_hex(value, out);
 }
 
+/// Prints as `%u` does, or with `leading_zeros` as `%03u`.
+#[inline(always)]
+pub(super) fn put_byte_in_decimal(byte: u8, leading_zeros: bool, out: &mut impl Sink) {
+    let lanes = column_lanes(byte.into());
+    let skip = if leading_zeros { 5 } else { self::leading_zeros(lanes) };
+    put_lanes(lanes | ASCII_ZEROS, skip, out);
+}
+
 /// Prints as `%02x` does.
 #[inline(always)]
 pub fn put_hex_byte(byte: u8, out: &mut impl Sink) {
     out.put_block(&HEX_PAIRS[usize::from(byte)], 2);
 }
 
+/// Whether a number has at most `width` digits, for a width of 1 to 8. A branch on this tells the
+/// processor where the text will end long before the digits are known.
+#[inline(always)]
+fn fits(value: u64, width: usize) -> bool {
+    const LIMITS: [u32; 9] =
+        [0, 10, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
+    value < EIGHT_DIGITS && LIMITS.get(width).is_some_and(|&limit| value < limit.into())
+}
+
 /// Prints as `%0*llu` does if `fill` is `0`, and as `%*llu` does if it is a space.
 #[inline(always)]
 pub fn put_padded_unsigned(value: u64, width: usize, fill: u8, out: &mut impl Sink) {
-    if value >= EIGHT_DIGITS || width > 8 {
-        out.fill(fill, width.saturating_sub(decimal_len(value)));
+    if !fits(value, width) {
+        if width > 8 {
+            out.fill(fill, width.saturating_sub(decimal_len(value)));
+        }
         return put_unsigned(value, out);
     }
     let lanes = column_lanes(value as u32);
@@ -161,22 +180,23 @@ pub fn put_padded_unsigned(value: u64, width: usize, fill: u8, out: &mut impl Si
     // the bits of a `0`.
     let marked = lanes | 1 << 56;
     let digits = (marked | marked.wrapping_neg()) & ASCII_ZEROS;
-    let ascii = lanes | digits | u64::from_le_bytes([fill; 8]);
-    put_lanes(ascii, leading_zeros(lanes).min(8 - width), out);
+    put_lanes(lanes | digits | u64::from_le_bytes([fill; 8]), 8 - width, out);
 }
 
 /// Prints as `%-*llu` does.
 #[inline(always)]
 pub fn put_left_aligned_unsigned(value: u64, width: usize, out: &mut impl Sink) {
-    if value >= EIGHT_DIGITS || width > 8 {
+    if !fits(value, width) {
         put_unsigned(value, out);
-        return out.fill(b' ', width.saturating_sub(decimal_len(value)));
+        if width > 8 {
+            out.fill(b' ', width.saturating_sub(decimal_len(value)));
+        }
+        return;
     }
     let lanes = column_lanes(value as u32);
-    let zeros = leading_zeros(lanes);
     // A space is a subset of the bits of every digit.
-    let ascii = (lanes | ASCII_ZEROS) >> (8 * zeros) | u64::from_le_bytes([b' '; 8]);
-    out.put_block(&ascii.to_le_bytes(), width.max(8 - zeros));
+    let ascii = (lanes | ASCII_ZEROS) >> (8 * leading_zeros(lanes)) | u64::from_le_bytes([b' '; 8]);
+    out.put_block(&ascii.to_le_bytes(), width);
 }
 
 #[inline]

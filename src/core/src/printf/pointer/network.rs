@@ -2,7 +2,8 @@
 
 use super::put_hex_bytes;
 use crate::machine::ByteOrder;
-use crate::printf::{put_hex, put_padded_unsigned, put_unsigned};
+use crate::printf::digits::put_byte_in_decimal;
+use crate::printf::{put_hex, put_unsigned};
 use crate::sink::Sink;
 
 const AF_INET: u16 = 2;
@@ -67,9 +68,10 @@ pub(super) fn put_ip(
 }
 
 fn put_dotted(address: [u8; 4], leading_zeros: bool, out: &mut impl Sink) {
+    let Some(mut out) = out.burst() else { return };
     for (index, byte) in address.into_iter().enumerate() {
         out.put_block(b".", usize::from(index > 0));
-        put_padded_unsigned(byte.into(), if leading_zeros { 3 } else { 1 }, b'0', out);
+        put_byte_in_decimal(byte, leading_zeros, &mut out);
     }
 }
 
