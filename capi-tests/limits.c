@@ -206,13 +206,44 @@ CAPPED_TEST(filters_at_any_depth_match_or_are_refused_by_name)
 	tep_filter_free(filter);
 }
 
-CAPPED_TEST(a_long_constant_printed_many_times)
+CAPPED_TEST(variables_cannot_multiply_a_long_constant)
 {
-	char *constant = nested("\"%s\", ({ const char *s = \"", "0123456789", "\"; const char *r = trace_seq_buffer_ptr(p); "
-				"trace_seq_printf(p, \"", "", 40000);
-	char *conversions = nested(constant, "%s", "\"", ", s", 40000);
+	static const char *const uses[][3] = {
+		{ "", "trace_seq_puts(p, s);", "" },
+		{ "", "trace_seq_printf(p, \"%s\", s);", "" },
+		{ "", "trace_seq_printf(p, \"%.1s\", s);", "" },
+		{ "", "trace_seq_printf(p, s);", "" },
+		{ "", "__print_flags(REC->a, s);", "" },
+		{ "", "__print_hex_dump(s,0,16,1,s,1,0);", "" },
+		{ "__print_symbolic(REC->a", ", {1, s}", ");" },
+	};
+	char *constant = nested("\"%d\", ({ const char *s = \"", "0123456789", "\"; ", "", 40000);
 
-	CHECK_HAS(print_pair(nested(conversions, "", "); r; })", "", 0)), "over the limit");
+	for (size_t i = 0; i < COUNT(uses); i++) {
+		char *head = nested(constant, uses[i][0], "", "", 1);
+		char *body = nested(head, uses[i][1], uses[i][2], "", 15000);
+
+		check_str(__FILE__, __LINE__, uses[i][1], print_pair(nested(body, "", "REC->a; })", "", 0)), TOO_COMPLEX);
+		free(body);
+		free(head);
+	}
 	free(constant);
-	free(conversions);
+}
+
+/* A helper whose arguments do not suit it is compiled a second time, as an unknown one. */
+CAPPED_TEST(retries_cannot_multiply_a_long_token)
+{
+	static const char *const tokens[][3] = {
+		{ "\"", "x", "\"" }, { "", "x", "" }, { "0", "0", "" }, { "REC->", "x", "" },
+		{ "REC->a.", "x", "" }, { "", "x", "()" }, { "(struct ", "x", " *)0" }, { "(", "x", ")1" },
+	};
+
+	for (size_t i = 0; i < COUNT(tokens); i++) {
+		char *token = nested(tokens[i][0], tokens[i][1], tokens[i][2], "", 800000);
+		char *operand = nested("(", token, ", REC->a)", "", 1);
+
+		CHECK_HAS(print_pair(nested("\"%s\", ", "__builtin_strlen(", operand, ")", 40)), TOO_COMPLEX);
+		free(operand);
+		free(token);
+	}
 }

@@ -8,6 +8,9 @@ pub const MAX_NESTING: usize = 256;
 /// expressions are expanded in place, so this also bounds the work of printing a record.
 pub const MAX_COMPILE_STEPS: usize = 1 << 20;
 
+/// How often compiling may come back to one node of a print format.
+pub const MAX_NODE_VISITS: u8 = 64;
+
 /// The largest width or precision of a conversion. The kernel's line buffer is smaller.
 pub const MAX_PRINT_WIDTH: usize = 1 << 15;
 

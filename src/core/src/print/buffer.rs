@@ -1,5 +1,7 @@
 //! The kernel's helpers that print an array: `__print_hex`, `__print_array` and their kin.
 
+use std::sync::Arc;
+
 use super::context::{Context, Evaluated, Fault};
 use super::number::{Number, Weight};
 use super::place::Place;
@@ -35,7 +37,7 @@ pub(super) enum Style {
 /// The layout of `__print_hex_dump`.
 #[derive(Clone, Debug)]
 pub(super) struct Dump {
-    pub(super) prefix: Vec<u8>,
+    pub(super) prefix: Arc<[u8]>,
     pub(super) label: RowLabel,
     pub(super) row_size: u64,
     pub(super) group_size: u64,

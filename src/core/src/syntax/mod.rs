@@ -105,10 +105,14 @@ impl<'a> Syntax<'a> {
         if given < wanted { Err(SyntaxError::TooFewArguments { wanted, given }) } else { Ok(()) }
     }
 
+    pub(crate) fn node_count(&self) -> usize {
+        self.slots.len()
+    }
+
     /// The node with this id.
     #[inline]
     pub fn node(&self, id: NodeId) -> Node {
-        self.slots[id.0.get() as usize - 1].node
+        self.slots[id.index()].node
     }
 
     /// Every node, in no particular order.
@@ -119,7 +123,7 @@ impl<'a> Syntax<'a> {
     /// The nodes of a list.
     #[inline]
     pub fn items(&self, list: List) -> impl Iterator<Item = NodeId> + '_ {
-        std::iter::successors(list.0, |id| self.slots[id.0.get() as usize - 1].next)
+        std::iter::successors(list.0, |id| self.slots[id.index()].next)
     }
 
     /// The nodes of a list that has exactly `N`.

@@ -145,7 +145,7 @@ impl<'a> Parser<'a> {
 
     #[inline(always)]
     fn slot(&mut self, id: NodeId) -> &mut Slot {
-        &mut self.slots[id.0.get() as usize - 1]
+        &mut self.slots[id.index()]
     }
 
     pub(super) fn node(&mut self, id: NodeId) -> &mut Node {

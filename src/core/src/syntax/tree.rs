@@ -15,6 +15,14 @@ pub struct Span {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct NodeId(pub(super) std::num::NonZeroU32);
 
+impl NodeId {
+    /// Its position among the nodes.
+    #[inline]
+    pub(crate) fn index(self) -> usize {
+        self.0.get() as usize - 1
+    }
+}
+
 /// A sequence of nodes: its first, which leads to the others.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct List(pub(super) Option<NodeId>);

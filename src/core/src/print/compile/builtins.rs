@@ -36,7 +36,8 @@ impl Compiler<'_> {
                 Typed::int(if is_known { same } else { Number::UNKNOWN })
             }
             (b"strlen", &[text]) => {
-                let len = self.read(text).value.constant_string()?.len();
+                let text = self.read(text).value;
+                let len = self.constant_string(&text)?.len();
                 Typed::number(Number::Constant(len as u64), Scalar::UNSIGNED_LONG)
             }
             (b"bswap16" | b"__fswab16", &[value]) => self.swap(value, 2),

@@ -27,16 +27,10 @@ impl Compiler<'_> {
         let (mut steps, mut literal) = (Vec::new(), Vec::new());
         for piece in &template.pieces {
             literal.extend_from_slice(&piece.literal);
-            let (mut conversion, direct_field) = self.conversion(piece, arguments);
+            let (conversion, direct_field) = self.conversion(piece, arguments);
             if let (Op::Constant(text), true) = (&conversion.op, conversion.spec.is_plain()) {
-                // A variable can bring one long constant any number of times.
-                match self.spend(text.bytes().len() / 4) {
-                    Ok(()) => {
-                        literal.extend_from_slice(text.bytes());
-                        continue;
-                    }
-                    Err(fault) => conversion.op = Op::Fault(fault),
-                }
+                literal.extend_from_slice(text.bytes());
+                continue;
             }
             steps.extend(Step::all_for(&std::mem::take(&mut literal), conversion));
             if let Some(field) = direct_field {
@@ -106,7 +100,10 @@ impl Compiler<'_> {
             (Value::Text(op), _) => op,
             (Value::Number(Number::Fault(fault)), _) => Op::Fault(fault),
             (Value::Call(call), b's') => Op::Call(Arc::new(call)),
-            (Value::Pointer(place) | Value::Object(place), b's') => string(place, spec),
+            (Value::Pointer(place) | Value::Object(place), b's') => match place.constant() {
+                Some(bytes) => self.text_of(bytes).map_or_else(Op::Fault, constant),
+                None => string(place, spec),
+            },
             (Value::Pointer(place) | Value::Object(place), b'p')
                 if Extension::of(letters) == Extension::Data =>
             {
@@ -170,9 +167,6 @@ fn constant(text: &[u8]) -> Op {
 }
 
 fn string(place: Place, spec: &Spec) -> Op {
-    if let Some(text) = place.constant() {
-        return constant(crate::text::until_nul(text));
-    }
     match (&place.source, place.offset.constant()) {
         (Source::Field(layout), Some(0))
             if layout.size == 16 && !layout.flags.has(FieldFlags::DYNAMIC) && spec.is_plain() =>

@@ -12,7 +12,7 @@ use crate::syntax::{List, Node, NodeId};
 impl<'a> Compiler<'a> {
     /// Compiles an expression. An object is not read yet, so its address can still be taken.
     pub(super) fn expression(&mut self, id: NodeId) -> Typed {
-        if let Err(fault) = self.spend(1) {
+        if let Err(fault) = self.visit(id) {
             return Typed::int(Number::Fault(fault));
         }
         let syntax = self.syntax;

@@ -88,8 +88,9 @@ impl Compiler<'_> {
                 whole_field(self.named_layout(field)?, style)
             }
             (b"__print_hex_dump", &[prefix, label, row_size, group_size, data, len, ascii]) => {
+                let prefix = self.read(prefix).value;
                 let style = Style::Dump(Dump {
-                    prefix: self.read(prefix).value.constant_string()?.to_vec(),
+                    prefix: self.constant_string(&prefix)?.into(),
                     label: self.row_label(label)?,
                     row_size: self.constant(row_size, Int::INT)?,
                     group_size: self.constant(group_size, Int::INT)?,
@@ -101,7 +102,8 @@ impl Compiler<'_> {
                 Typed { value: Value::Scratch(self.scope.scratch.len()), ty: Type::string() }
             }
             (b"trace_seq_printf", [_, format, rest @ ..]) => {
-                let template = Template::parse(self.read(*format).value.constant_string()?);
+                let format = self.read(*format).value;
+                let template = Template::parse(self.constant_string(&format)?);
                 let steps = self.steps(&template, &mut rest.iter().copied(), &mut |_, _| {});
                 self.write_scratch(Op::sequence(steps))
             }
@@ -171,16 +173,12 @@ impl Compiler<'_> {
                 break;
             }
             let key = self.int_from(key.clone(), int).constant();
-            entries.extend(
-                key.zip(name.value.constant_string()).map(|(key, name)| Entry::new(key, name)),
-            );
+            let name = self.constant_string(&name.value);
+            self.spend(1).ok()?;
+            entries.extend(key.zip(name).map(|(key, name)| Entry::new(key, name)));
         }
-        self.spend(entries.len()).ok()?;
-        let table = Arc::new(match delimiter {
-            Some(delimiter) => Table::flags(
-                entries,
-                self.read(delimiter).value.constant_string().unwrap_or_default(),
-            ),
+        let table = Arc::new(match delimiter.map(|delimiter| self.read(delimiter).value) {
+            Some(text) => Table::flags(entries, self.constant_string(&text).unwrap_or_default()),
             None => Table::symbols(entries),
         });
         self.usage.tables.extend(field.map(|field| TableUse {

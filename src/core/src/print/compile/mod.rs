@@ -19,10 +19,10 @@ use super::{Host, Usage};
 use crate::arithmetic::Int;
 use crate::btf::Btf;
 use crate::format::EventFormat;
-use crate::limits::MAX_COMPILE_STEPS;
+use crate::limits::{MAX_COMPILE_STEPS, MAX_NODE_VISITS};
 use crate::machine::Machine;
 use crate::printf::{Template, unescape_format};
-use crate::syntax::Syntax;
+use crate::syntax::{NodeId, Syntax};
 use statement::Scope;
 
 #[derive(Default)]
@@ -41,6 +41,8 @@ struct Compiler<'a> {
     /// Every field that has been named so far, in order.
     named_fields: Vec<usize>,
     steps_left: usize,
+    /// How often each node has been compiled.
+    visits: Vec<u8>,
     usage: Usage,
 }
 
@@ -53,6 +55,7 @@ pub(super) fn compile(event: &EventFormat, syntax: &Syntax<'_>, host: &dyn Host)
         scope: Scope::default(),
         named_fields: Vec::new(),
         steps_left: MAX_COMPILE_STEPS,
+        visits: vec![0; syntax.node_count()],
         usage: Usage::default(),
     };
     let template = Template::parse(&unescape_format(&syntax.format));
@@ -70,6 +73,15 @@ impl<'a> Compiler<'a> {
         let left = self.steps_left.checked_sub(steps);
         self.steps_left = left.unwrap_or(0);
         left.map(drop).ok_or(Fault::TooComplex)
+    }
+
+    /// Counts the compiling of a node. One that is tried in several ways is compiled for each, which
+    /// multiplies with nesting; and a step may be costly, as for a long name.
+    fn visit(&mut self, id: NodeId) -> Result<(), Fault> {
+        let visits = &mut self.visits[id.index()];
+        *visits = visits.saturating_add(1);
+        let steps = if *visits > MAX_NODE_VISITS { usize::MAX } else { 1 };
+        self.spend(steps)
     }
 
     fn btf(&self) -> Option<&'a Btf> {

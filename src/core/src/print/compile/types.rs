@@ -63,7 +63,7 @@ impl Type {
 impl Compiler<'_> {
     /// The type that a node names, or the type of the expression that it is.
     pub(super) fn type_of(&mut self, id: NodeId) -> Type {
-        if self.spend(1).is_err() {
+        if self.visit(id).is_err() {
             return Type::Unknown;
         }
         match self.syntax.node(id) {

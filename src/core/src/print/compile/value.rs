@@ -62,12 +62,6 @@ impl Value {
             Self::List(_) | Self::Scratch(_) => Weight::above([]),
         }
     }
-
-    /// The text of a string that does not depend on the record.
-    pub(super) fn constant_string(&self) -> Option<&[u8]> {
-        let (Self::Pointer(place) | Self::Object(place)) = self else { return None };
-        place.constant().map(crate::text::until_nul)
-    }
 }
 
 impl Typed {
@@ -95,6 +89,18 @@ impl Typed {
 }
 
 impl Compiler<'_> {
+    /// The text of a string that does not depend on the record.
+    pub(super) fn constant_string<'v>(&mut self, value: &'v Value) -> Option<&'v [u8]> {
+        let (Value::Pointer(place) | Value::Object(place)) = value else { return None };
+        self.text_of(place.constant()?).ok()
+    }
+
+    /// Counts the text as work, because a variable can bring it any number of times.
+    pub(super) fn text_of<'v>(&mut self, constant: &'v [u8]) -> Result<&'v [u8], Fault> {
+        let text = crate::text::until_nul(constant);
+        self.spend(text.len() / 4).map(|()| text)
+    }
+
     /// Applies `change` to each alternative of a value.
     pub(super) fn each(
         &mut self,
