@@ -269,6 +269,22 @@ static void load_records(struct tracecmd_input *input)
 	}
 }
 
+/* Loads the library's plugins, and keeps only the records that one of them prints. */
+static void keep_plugins_records(void)
+{
+	int kept = 0;
+
+	tep_clear_flag(trace, TEP_DISABLE_PLUGINS | TEP_DISABLE_SYS_PLUGINS);
+	tep_load_plugins(trace);
+	for (struct tep_record *r = records; r < records + record_count; r++) {
+		struct tep_event *event = tep_find_event_by_record(trace, r);
+
+		if (event && event->handler)
+			records[kept++] = *r;
+	}
+	record_count = kept;
+}
+
 int main(int argc, char **argv)
 {
 	struct tracecmd_input *input = argc == 2 ? tracecmd_open(argv[1], TRACECMD_FL_LOAD_NO_PLUGINS) : NULL;
@@ -287,6 +303,9 @@ int main(int argc, char **argv)
 	measure("print-raw", raw_lines, record_count);
 	measure("fields", fields_by_name, record_count);
 	measure("filter", filter_matches, record_count);
+	keep_plugins_records();
+	if (record_count)
+		measure("print-plugins", report_lines, record_count);
 	measure("trace_seq_printf", seq_printf, CALLS);
 	measure("bprint", bprint_lines, CALLS);
 	measure("lookup-repeated", repeated_symbols, CALLS);
