@@ -8,6 +8,7 @@
 #define CPU_SECONDS 10
 #define STACK_BYTES (512 << 10)
 
+#define TOO_WIDE "<width over the limit of 32768>"
 #define TOO_COMPLEX "<expression over the limit on nesting or work>"
 
 static void *call(void *body)
@@ -128,7 +129,18 @@ CAPPED_TEST(widths_are_bounded)
 	CHECK_INT(strlen(print_pair(strdup("\"%4096d\", REC->a"))), 4096);
 	for (size_t i = 0; i < COUNT(formats); i++)
 		check_str(__FILE__, __LINE__, formats[i], print_pair(strdup(formats[i])),
-			  "<width over the limit of 32768>");
+			  TOO_WIDE);
+}
+
+CAPPED_TEST(widths_of_the_columns_are_bounded)
+{
+	/* Hidden from the compiler, which would warn of the size. */
+	const char *volatile format = "%2000000000d %.2000000000d %2000000000s %s";
+
+	add_pair();
+	tep_print_event(tep, &out, pair_record(1, 2), format, TEP_PRINT_PID, TEP_PRINT_CPU, TEP_PRINT_COMM,
+			TEP_PRINT_INFO);
+	CHECK_STR(take_output(), TOO_WIDE " " TOO_WIDE " " TOO_WIDE " a=1 b=2");
 }
 
 CAPPED_TEST(the_text_of_one_record_is_bounded)

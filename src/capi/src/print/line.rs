@@ -3,7 +3,7 @@
 use std::ffi::c_int;
 
 use tep_core::Sink;
-use tep_core::print::FAILED_PREFIX;
+use tep_core::print::{FAILED_PREFIX, TOO_WIDE};
 use tep_core::printf::Spec;
 
 use super::HandleHost;
@@ -99,6 +99,9 @@ impl Line<'_> {
                 _ => return,
             }
         };
+        if spec.is_too_wide() {
+            return out.put(TOO_WIDE);
+        }
         spec.put_integer((value as u32).into(), 4, out);
     }
 
@@ -129,7 +132,9 @@ impl Line<'_> {
         // SAFETY: the event is in the handle, and the selector is a string.
         let (name, selector_text) =
             unsafe { (c_bytes((*self.event).name), c_bytes(word.as_ptr())) };
-        if word.starts_with(b"COMM") {
+        if spec.is_too_wide() {
+            out.put(TOO_WIDE);
+        } else if word.starts_with(b"COMM") {
             spec.put_string(handle.kernel.comms.name(self.pid()).to_bytes(), out);
         } else if word.starts_with(b"NAME") {
             spec.put_string(name.unwrap_or_default(), out);

@@ -59,7 +59,7 @@ impl Fault {
         match self {
             Self::Unknown => b"?",
             Self::Outside => b"<outside record>",
-            Self::TooWide => b"<width over the limit of 32768>",
+            Self::TooWide => super::TOO_WIDE,
             Self::TooComplex => b"<expression over the limit on nesting or work>",
             Self::TooLong => b"<text over the limit on length>",
         }

@@ -31,6 +31,9 @@ use context::Context;
 /// What stands before the raw fields of an event whose print format is not understood.
 pub const FAILED_PREFIX: &[u8] = b"[FAILED TO PARSE]";
 
+/// What stands for a conversion that [is too wide](crate::printf::Spec::is_too_wide).
+pub const TOO_WIDE: &[u8] = b"<width over the limit of 32768>";
+
 /// The print format of one event, compiled for one machine, one BTF and one set of functions.
 #[derive(Debug)]
 pub struct Program {

@@ -12,7 +12,7 @@ use super::number::{Number, Weight};
 use super::place::Place;
 use super::table::Table;
 use super::value_text::{put_character, put_kernel_string, put_pointer};
-use crate::limits::{MAX_PRINT_WIDTH, MAX_RECORD_TEXT};
+use crate::limits::MAX_RECORD_TEXT;
 use crate::printf::pointer::{Pointee, put_pointee};
 use crate::printf::{self, Extension, Spec};
 use crate::sink::{BLOCK_SIZE, BURST_SIZE, ShortText, Sink};
@@ -301,13 +301,7 @@ pub(super) fn with_stars(
 ) -> Evaluated<Spec> {
     width.inspect(|&width| spec.set_width(width as i32));
     precision.inspect(|&precision| spec.set_precision(precision as i32));
-    // These only bound how much is read.
-    let precision = if spec.letter == b's' { 0 } else { spec.precision };
-    if spec.width.max(precision) as usize > MAX_PRINT_WIDTH {
-        Err(Fault::TooWide)
-    } else {
-        Ok(spec)
-    }
+    if spec.is_too_wide() { Err(Fault::TooWide) } else { Ok(spec) }
 }
 
 /// The position of the first NUL, or 16, without a branch.

@@ -1,6 +1,7 @@
 //! One conversion of a printf format, and printing integers and strings by it.
 
 use super::digits::{self, decimal_len, hex_len, put_hex, put_unsigned};
+use crate::limits::MAX_PRINT_WIDTH;
 use crate::machine::sign_extend;
 use crate::sink::Sink;
 
@@ -136,6 +137,14 @@ impl Spec {
     #[inline(always)]
     pub fn is_plain(&self) -> bool {
         self.flags == 0 && self.width == 0
+    }
+
+    /// Whether it asks for more padding than [`MAX_PRINT_WIDTH`].
+    #[inline]
+    pub fn is_too_wide(&self) -> bool {
+        // A string's precision only bounds how much is read.
+        let precision = if self.letter == b's' { 0 } else { self.precision };
+        self.width.max(precision) as usize > MAX_PRINT_WIDTH
     }
 
     /// Whether the letter is one of `d i u x X o`.
