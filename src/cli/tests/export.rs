@@ -45,7 +45,9 @@ fn overwriting_takes_force_and_never_hits_the_input() {
 
 #[test]
 fn a_cut_trace_gives_a_partial_export_and_status_1() {
-    let (text, left) = shell("head -c 100000 $trace >in; $tep export ctf in -o out; echo $?");
+    let format = if cfg!(target_endian = "little") { "parquet" } else { "ctf" };
+    let (text, left) =
+        shell(&format!("head -c 100000 $trace >in; $tep export {format} in -o out; echo $?"));
     assert!(text.starts_with("tep: in: the file is cut at byte 100000"), "{text}");
     assert!(text.ends_with("out.partial\n1\n"), "{text}");
     assert_eq!(left, ["in", "out.partial"]);
