@@ -194,6 +194,7 @@ impl Common {
             (Error::Output(error), None) => Failure::writing(error),
             (error @ Error::Output(_), Some(to)) => Failure::file(to, error),
             (Error::Exists, Some(to)) => Failure::file(to, "already exists; --force replaces it"),
+            (error @ Error::NoParquet, _) => Failure::Usage(error.to_string()),
             (error @ Error::Interrupted, _) => {
                 // The shell has to see that it was the signal which ended the process.
                 let signal = signal.load(Ordering::Relaxed) as i32;

@@ -23,6 +23,9 @@ pub enum Error {
     /// The output exists, and replacing it was not allowed.
     #[error("already exists")]
     Exists,
+    /// This crate was built without its feature `parquet`.
+    #[error("this build lacks Parquet (the cargo feature `parquet`); it can export JSON and CTF")]
+    NoParquet,
     /// The progress callback asked to stop. Nothing of the output is left.
     #[error("interrupted")]
     Interrupted,

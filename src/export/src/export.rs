@@ -10,7 +10,7 @@ use tep_file::{Records, Trace};
 use crate::output::Staged;
 use crate::pipeline::Source;
 use crate::plan::Plans;
-use crate::{Error, Files, ctf, json, parquet};
+use crate::{Error, Files, ctf, json};
 
 /// What to write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,7 +83,10 @@ impl<'t> Export<'t> {
         match format {
             Format::Json => json::write(&plans, &mut self.source, staged.create_file()?),
             Format::Ctf => ctf::write(&plans, &mut self.source, host, staged.path()),
-            Format::Parquet => parquet::write(&plans, &mut self.source, host, staged.path()),
+            #[cfg(feature = "parquet")]
+            Format::Parquet => crate::parquet::write(&plans, &mut self.source, host, staged.path()),
+            #[cfg(not(feature = "parquet"))]
+            Format::Parquet => Err(Error::NoParquet),
         }?;
         match self.source.fault() {
             None => staged.publish(),

@@ -23,6 +23,7 @@ mod files;
 mod json;
 mod names;
 mod output;
+#[cfg(feature = "parquet")]
 mod parquet;
 mod pipeline;
 mod plan;

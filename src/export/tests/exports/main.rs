@@ -7,7 +7,7 @@ mod ctf;
 mod files;
 mod json;
 mod output;
-#[cfg(target_endian = "little")]
+#[cfg(all(target_endian = "little", feature = "parquet"))]
 mod parquet;
 mod recording;
 mod samples;
