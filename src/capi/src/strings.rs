@@ -23,7 +23,7 @@ pub unsafe extern "C" fn tep_register_print_string(
 ) -> c_int {
     guard(-1, || {
         // SAFETY: the caller's promise.
-        unsafe { tep_handle::get_mut(tep)?.kernel.strings.add(addr, c_bytes(fmt)?) };
+        unsafe { tep_handle::get_mut(tep)?.kernel.strings.add(addr, c_bytes(fmt)?).ok()? };
         Some(0)
     })
 }
@@ -56,7 +56,7 @@ pub unsafe extern "C" fn tep_print_printk(tep: *mut tep_handle) {
     guard((), || {
         let mut text = Vec::new();
         // SAFETY: the caller's promise.
-        for (address, string) in unsafe { tep_handle::get(tep)? }.kernel.strings.sorted() {
+        for (address, string) in unsafe { tep_handle::get(tep)? }.kernel.strings.sorted().ok()? {
             put_padded_hex(address, 16, &mut text);
             text.extend([b" ", string.escaped(), b"\n"].concat());
         }

@@ -5,7 +5,7 @@ use std::ptr::{null, null_mut};
 
 use tep_core::printf::put_padded_hex;
 use tep_core::symbols::{Symbol, Symbols};
-use tep_core::text::LineError;
+use tep_core::text::TableError;
 
 use crate::ffi::{c_bytes, c_slice, guard, set_errno, store, without_cancellation, write_stdout};
 use crate::handle::tep_handle;
@@ -85,7 +85,7 @@ pub unsafe extern "C" fn tep_register_function(
         // SAFETY: the caller's promise.
         let (handle, name, module) =
             unsafe { (tep_handle::get_mut(tep)?, c_bytes(name)?, c_bytes(r#mod)) };
-        handle.kernel.symbols.add(name, addr, module);
+        handle.kernel.symbols.add(name, addr, module).ok()?;
         handle.programs.symbols_changed();
         Some(0)
     })
@@ -155,7 +155,7 @@ unsafe fn parse_table(
     tep: *mut tep_handle,
     file: &str,
     text: &[u8],
-    parse: fn(&mut Symbols, &[u8]) -> Result<(), LineError>,
+    parse: fn(&mut Symbols, &[u8]) -> Result<(), TableError>,
 ) -> Option<c_int> {
     // SAFETY: the caller's promise.
     let handle = unsafe { tep_handle::get_mut(tep)? };
@@ -244,7 +244,7 @@ pub unsafe extern "C" fn tep_print_funcs(tep: *mut tep_handle) {
     guard((), || {
         let mut text = Vec::new();
         // SAFETY: the caller's promise.
-        for symbol in unsafe { tep_handle::get(tep)? }.kernel.symbols.sorted() {
+        for symbol in unsafe { tep_handle::get(tep)? }.kernel.symbols.sorted().ok()? {
             put_padded_hex(symbol.start, 16, &mut text);
             text.extend([b" ", symbol.name].concat());
             if let Some(module) = symbol.module {

@@ -1,9 +1,11 @@
 //! What a trace says about the kernel that recorded it, apart from its event formats.
 
+use std::sync::Arc;
+
 use crate::btf::Btf;
 use crate::comms::Comms;
 use crate::machine::Machine;
-use crate::strings::Strings;
+use crate::strings::{KernelString, Strings};
 use crate::symbols::Symbols;
 
 /// The facts that printing and filtering draw on. They may arrive in any order.
@@ -32,5 +34,12 @@ impl Kernel {
             comms: Comms::default(),
             btf: None,
         }
+    }
+
+    /// The constant string at an address of the trace. In a trace of an earlier boot, it has since
+    /// moved with the kernel or with its module.
+    #[inline]
+    pub fn find_string(&self, address: u64) -> Option<&Arc<KernelString>> {
+        self.strings.get(self.symbols.current_address(address)?)
     }
 }

@@ -14,6 +14,7 @@ pub mod format;
 mod kernel;
 pub mod limits;
 pub mod machine;
+pub mod memory;
 pub mod page;
 pub mod print;
 pub mod printf;

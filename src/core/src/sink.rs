@@ -1,7 +1,9 @@
 //! Where printed text goes.
 
-/// The most bytes that one burst may hold.
-pub const BURST_SIZE: usize = u8::MAX as usize;
+use crate::memory::OutOfMemory;
+
+/// How many bytes [`Sink::spare_capacity`] makes room for.
+pub const SPARE_CAPACITY: usize = u8::MAX as usize;
 
 /// The size of the largest block that may be passed to [`Sink::put_block`].
 pub const BLOCK_SIZE: usize = 32;
@@ -48,14 +50,14 @@ impl<const N: usize> ShortText<N> {
 
 /// A growing buffer of text. The text is bytes, since traced strings need not be UTF-8.
 pub trait Sink {
-    /// Room for a few short writes; see [`Self::burst`].
-    type Burst<'a>: Sink
+    /// Room for a few short writes; see [`Self::spare_capacity`].
+    type SpareCapacity<'a>: Sink
     where
         Self: 'a;
 
-    /// Makes room for [`BURST_SIZE`] bytes, which can then be written with no further checks. They
+    /// Makes room for [`SPARE_CAPACITY`] bytes, which can then be written with no further checks. They
     /// join the text when the result is dropped. `None` if there is no memory for them.
-    fn burst(&mut self) -> Option<Self::Burst<'_>>;
+    fn spare_capacity(&mut self) -> Option<Self::SpareCapacity<'_>>;
 
     /// Appends `bytes`.
     fn put(&mut self, bytes: &[u8]);
@@ -88,10 +90,10 @@ pub trait Sink {
 }
 
 impl Sink for Vec<u8> {
-    type Burst<'a> = &'a mut Self;
+    type SpareCapacity<'a> = &'a mut Self;
 
     #[inline(always)]
-    fn burst(&mut self) -> Option<&mut Self> {
+    fn spare_capacity(&mut self) -> Option<&mut Self> {
         Some(self)
     }
 
@@ -118,15 +120,56 @@ impl Sink for Vec<u8> {
     }
 }
 
+/// Text that is dropped before the call returns. Unlike a `Vec`, it survives a failed allocation.
+#[derive(Debug, Default)]
+pub struct Scratch {
+    text: Vec<u8>,
+    failed: bool,
+}
+
+impl Scratch {
+    /// The text, if there was memory for all of it.
+    pub fn finish(self) -> Result<Vec<u8>, OutOfMemory> {
+        if self.failed { Err(OutOfMemory) } else { Ok(self.text) }
+    }
+}
+
+impl Sink for Scratch {
+    type SpareCapacity<'a> = &'a mut Self;
+
+    fn spare_capacity(&mut self) -> Option<&mut Self> {
+        (!self.failed).then_some(self)
+    }
+
+    fn put(&mut self, bytes: &[u8]) {
+        match self.text.try_reserve(bytes.len()) {
+            Ok(()) => self.text.extend_from_slice(bytes),
+            Err(_) => self.failed = true,
+        }
+    }
+
+    fn put_block<const N: usize>(&mut self, block: &[u8; N], len: usize) {
+        self.put(&block[..len.min(N)]);
+    }
+
+    fn text(&mut self) -> &mut [u8] {
+        &mut self.text
+    }
+
+    fn truncate(&mut self, len: usize) {
+        self.text.truncate(len);
+    }
+}
+
 impl<S: Sink> Sink for &mut S {
-    type Burst<'a>
-        = S::Burst<'a>
+    type SpareCapacity<'a>
+        = S::SpareCapacity<'a>
     where
         Self: 'a;
 
     #[inline(always)]
-    fn burst(&mut self) -> Option<S::Burst<'_>> {
-        (**self).burst()
+    fn spare_capacity(&mut self) -> Option<S::SpareCapacity<'_>> {
+        (**self).spare_capacity()
     }
 
     #[inline(always)]

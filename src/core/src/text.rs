@@ -129,6 +129,17 @@ impl LineError {
     }
 }
 
+/// Why a table, such as `kallsyms`, was not read whole.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum TableError {
+    /// A line is bad.
+    #[error(transparent)]
+    Line(#[from] LineError),
+    /// Memory ran out.
+    #[error(transparent)]
+    Memory(#[from] crate::memory::OutOfMemory),
+}
+
 /// The start of `text`, for a message.
 pub fn excerpt(text: &[u8]) -> String {
     String::from_utf8_lossy(&text[..text.len().min(60)]).into_owned()

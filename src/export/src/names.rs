@@ -67,7 +67,7 @@ impl<'t> Namer<'t> {
             }
             Self::Symbol => write_symbol(address(value, kernel), kernel, out),
             Self::String => {
-                let string = kernel.strings.get(address(value, kernel));
+                let string = kernel.find_string(address(value, kernel));
                 out.extend_from_slice(string.map_or(&[], |string| string.text()));
             }
         }

@@ -1,5 +1,6 @@
 //! Filter expressions, applied to a trace's events.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use tep_core::filter::{self, ErrorKind, Names, RegexError, Rule, Verdict, translate_regex};
@@ -80,11 +81,11 @@ fn format_or_stand_in(kind: &EventType) -> EventFormat {
 struct NamesOf<'e, 't>(&'e Event<'t>);
 
 impl Names for NamesOf<'_, '_> {
-    fn comm(&self, _pid: i32) -> &[u8] {
-        self.0.comm().unwrap_or(b"<...>")
+    fn test_comm(&self, _pid: i32, test: impl Fn(&[u8]) -> bool) -> bool {
+        test(self.0.comm().unwrap_or(b"<...>"))
     }
 
-    fn function(&self, address: u64) -> Option<&[u8]> {
+    fn function(&self, address: u64) -> Option<Cow<'_, [u8]>> {
         self.0.trace.kernel().function(address)
     }
 }

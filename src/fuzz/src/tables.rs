@@ -15,10 +15,10 @@ pub fn kallsyms(input: &[u8]) {
     let [kallsyms, modules, last_boot, later] = parts(input);
     let mut symbols = Symbols::default();
     _ = symbols.parse(kallsyms);
-    for symbol in symbols.sorted() {
+    for symbol in symbols.sorted().unwrap() {
         assert_eq!(symbols.find(symbol.start).map(|found| found.start), Some(symbol.start));
     }
-    for symbol in symbols.sorted().iter().take(SCANS) {
+    for symbol in symbols.sorted().unwrap().take(SCANS) {
         assert!(symbols.address_of(symbol.name).is_some());
     }
     _ = symbols.parse_modules(modules);
@@ -40,7 +40,7 @@ fn look_up(symbols: &Symbols, text: &[u8]) {
             }
         }
     }
-    for symbol in symbols.sorted().iter().take(SCANS) {
+    for symbol in symbols.sorted().unwrap().take(SCANS) {
         symbols.address_of(symbol.name);
     }
 }
@@ -49,10 +49,10 @@ fn look_up(symbols: &Symbols, text: &[u8]) {
 pub fn printk_formats(text: &[u8]) {
     let mut strings = Strings::default();
     _ = strings.parse(text);
-    for (address, string) in strings.sorted() {
+    for (address, string) in strings.sorted().unwrap() {
         assert!(strings.get(address).is_some());
         assert!(string.text().len() <= string.escaped().len());
-        string.template();
+        string.template().unwrap();
     }
 }
 

@@ -4,9 +4,9 @@ use std::ptr::null_mut;
 use std::sync::atomic::{AtomicPtr, Ordering};
 use std::sync::{Mutex, OnceLock};
 
-use foldhash::HashMap;
 use tep_core::ByteOrder;
 use tep_core::format::CommonFields;
+use tep_core::memory::HashMap;
 
 use super::arena::Arena;
 use super::{Event, format_of};

@@ -30,6 +30,7 @@ fn number_and_cause(kind: &ErrorKind) -> (tep_errno, Option<String>) {
             return (TEP_ERRNO__INVALID_EVENT_NAME, None);
         }
         ErrorKind::NoSuchEvent(_) => return (TEP_ERRNO__EVENT_NOT_FOUND, None),
+        ErrorKind::OutOfMemory => return (TEP_ERRNO__MEM_ALLOC_FAILED, None),
         ErrorKind::Unopened => return (TEP_ERRNO__UNBALANCED_PAREN, None),
         ErrorKind::Expected(_) => (TEP_ERRNO__SYNTAX_ERROR, "Syntax error".into()),
         ErrorKind::UnknownOperator(operator) => {

@@ -171,14 +171,14 @@ pub unsafe extern "C" fn tep_filter_remove_event(
 struct HandleNames(*mut tep_handle);
 
 impl Names for HandleNames {
-    fn comm(&self, pid: i32) -> &[u8] {
+    fn test_comm(&self, pid: i32, test: impl Fn(&[u8]) -> bool) -> bool {
         // SAFETY: the handle is live.
-        unsafe { tep_handle::get(self.0) }.map_or(b"", |handle| handle.kernel.comm(pid))
+        unsafe { tep_handle::get(self.0) }.is_some_and(|handle| handle.kernel.test_comm(pid, test))
     }
 
-    fn function(&self, address: u64) -> Option<&[u8]> {
+    fn function(&self, address: u64) -> Option<std::borrow::Cow<'_, [u8]>> {
         // SAFETY: the handle is live.
-        unsafe { find_symbol(self.0, address) }.map(|symbol| symbol.name)
+        unsafe { find_symbol(self.0, address) }.map(|symbol| symbol.name.into())
     }
 }
 

@@ -17,7 +17,7 @@ use super::line_format::{Item, Kind, LineFormat};
 use super::selector::{Selector, Word};
 use crate::ffi::{guard, record_data, record_start};
 use crate::handle::tep_handle;
-use crate::seq::{Burst, Seq};
+use crate::seq::{Seq, SpareCapacity};
 use crate::types::{tep_event, tep_record, trace_seq};
 use crate::varargs::{VaList, tep_va_int};
 
@@ -88,10 +88,10 @@ unsafe fn print_columns(
         let format = handle.line_formats.get_recent(fmt)?;
         let (header, event) = usual_record(handle, record)?;
         let mut out = Seq::new(s)?;
-        let mut burst = out.burst()?;
+        let mut spare = out.spare_capacity()?;
         let columns = Columns::new(header, record, event, &handle.kernel.comms);
-        let rest = print_items(&format.items, &columns, selectors, &mut burst);
-        burst.terminate();
+        let rest = print_items(&format.items, &columns, selectors, &mut spare);
+        spare.terminate();
         Some(rest)
     };
     if let Some(rest) = guard(None, || Some(try_quick_way().unwrap_or(Some(Rest::WHOLE)))) {
@@ -125,7 +125,7 @@ unsafe fn print_items(
     items: &[Item],
     columns: &Columns<'_>,
     selectors: *mut VaList,
-    out: &mut Burst<'_>,
+    out: &mut SpareCapacity<'_>,
 ) -> Option<Rest> {
     let mut items = items.iter();
     while let Some(Item { literal, kind, spec }) = items.next() {

@@ -1,5 +1,5 @@
 //! The quick way to print the columns that come before an event's text: task, CPU, flags, time and
-//! name. It writes them all in one burst, and leaves anything unusual to the general way.
+//! name. It writes them all in one spare, and leaves anything unusual to the general way.
 //!
 //! Each conversion gets a small function when its format is parsed. These need no stack frame, and
 //! so cost less than the same code inside one loop.
@@ -14,7 +14,7 @@ use tep_core::sink::{BLOCK_SIZE, ShortText};
 
 use super::selector::{CPU, PID, TIME, Word};
 use crate::event::tep_print_parse;
-use crate::seq::Burst;
+use crate::seq::SpareCapacity;
 use crate::types::{tep_event, tep_record};
 
 /// The most bytes that a [`Printer`] prints.
@@ -24,7 +24,8 @@ pub(super) const WIDEST_COLUMN: usize = BLOCK_SIZE - 1;
 const MOST_DIGITS: u32 = 8;
 
 /// Prints what a selector asks for, or returns `None` with nothing printed.
-pub(super) type Printer<Selector> = fn(&Columns<'_>, Selector, &Spec, &mut Burst<'_>) -> Option<()>;
+pub(super) type Printer<Selector> =
+    fn(&Columns<'_>, Selector, &Spec, &mut SpareCapacity<'_>) -> Option<()>;
 
 /// What the columns of a record are made from.
 pub(super) struct Columns<'a> {
@@ -62,8 +63,8 @@ impl<'a> Columns<'a> {
     fn print_text(
         &self,
         word: Word,
-        out: &mut Burst<'_>,
-        align: impl FnOnce(&ShortText, &mut Burst<'_>),
+        out: &mut SpareCapacity<'_>,
+        align: impl FnOnce(&ShortText, &mut SpareCapacity<'_>),
     ) -> Option<()> {
         let text = match word.first_letter() {
             b'C' if word.starts_with(b"COMM") => self.comms.short_name(self.header.pid())?,
@@ -113,7 +114,7 @@ fn print_aligned_text<const LEFT: bool>(
     columns: &Columns<'_>,
     word: Word,
     spec: &Spec,
-    out: &mut Burst<'_>,
+    out: &mut SpareCapacity<'_>,
 ) -> Option<()> {
     columns.print_text(word, out, |text, out| {
         let len = text.bytes().len().min(spec.string_limit());
@@ -132,7 +133,7 @@ fn print_padded_number<const FILL: u8>(
     columns: &Columns<'_>,
     selector: c_int,
     spec: &Spec,
-    out: &mut Burst<'_>,
+    out: &mut SpareCapacity<'_>,
 ) -> Option<()> {
     let width = Some(spec.width).filter(|&width| width <= MOST_DIGITS)?;
     put_padded_unsigned(columns.number(selector)?, width as usize, FILL, out);
@@ -143,7 +144,7 @@ fn print_left_aligned_number(
     columns: &Columns<'_>,
     selector: c_int,
     spec: &Spec,
-    out: &mut Burst<'_>,
+    out: &mut SpareCapacity<'_>,
 ) -> Option<()> {
     let width = Some(spec.width).filter(|&width| width <= MOST_DIGITS)?;
     put_left_aligned_unsigned(columns.number(selector)?, width as usize, out);
@@ -154,7 +155,7 @@ fn print_time<const DECIMALS: u32, const DIVISOR: u64>(
     columns: &Columns<'_>,
     selector: c_int,
     _: &Spec,
-    out: &mut Burst<'_>,
+    out: &mut SpareCapacity<'_>,
 ) -> Option<()> {
     // SAFETY: the promise made to `Columns::new`.
     (selector == TIME).then(|| put_time(unsafe { (*columns.record).ts }, DECIMALS, DIVISOR, out))

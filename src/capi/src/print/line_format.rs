@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicPtr, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use tep_core::printf::Spec;
-use tep_core::sink::{BURST_SIZE, ShortText};
+use tep_core::sink::{SPARE_CAPACITY, ShortText};
 
 use super::columns::{Printer, WIDEST_COLUMN, number_printer, text_printer};
 use super::selector::Word;
@@ -42,7 +42,7 @@ impl Item {
 pub(super) struct LineFormat {
     text: CString,
     pub(super) items: Box<[Item]>,
-    /// Whether its columns are sure to fit one burst.
+    /// Whether its columns are sure to fit one spare.
     is_narrow: bool,
 }
 
@@ -71,7 +71,8 @@ impl LineFormat {
         if !literal.is_empty() {
             add(&mut items, &mut literal, Kind::Literal, Spec::default());
         }
-        let is_narrow = items.iter().map(Item::widest).fold(0, usize::saturating_add) <= BURST_SIZE;
+        let is_narrow =
+            items.iter().map(Item::widest).fold(0, usize::saturating_add) <= SPARE_CAPACITY;
         Self { text: text.to_owned(), items: items.into(), is_narrow }
     }
 }

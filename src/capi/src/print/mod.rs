@@ -9,14 +9,16 @@ mod line_format;
 mod programs;
 mod selector;
 
+use std::borrow::Cow;
 use std::ptr::NonNull;
+use std::sync::Arc;
 
 pub(crate) use functions::PrintFunctions;
 pub(crate) use line_format::LineFormats;
 pub(crate) use programs::{ProgramSlot, Programs};
 use tep_core::Kernel;
-use tep_core::print::{Argument, Function, Host};
-use tep_core::symbols::Symbol;
+use tep_core::print::{Argument, Definitions, Function, Host};
+use tep_core::strings::KernelString;
 
 use crate::handle::tep_handle;
 use crate::symbols::find_symbol;
@@ -41,18 +43,25 @@ impl HandleHost {
     }
 }
 
-impl Host for HandleHost {
+impl Definitions for HandleHost {
     fn kernel(&self) -> &Kernel {
         &self.handle().kernel
     }
 
-    fn symbol(&self, address: u64) -> Option<Symbol<'_>> {
-        // SAFETY: the promise made to `new`.
-        unsafe { find_symbol(self.0.as_ptr(), address) }
-    }
-
     fn function(&self, name: &[u8]) -> Option<Function> {
         self.handle().print_functions.find(name)
+    }
+}
+
+impl Host for HandleHost {
+    fn string(&self, address: u64) -> Option<Cow<'_, Arc<KernelString>>> {
+        self.kernel().find_string(address).cloned().map(Cow::Owned)
+    }
+
+    fn symbol(&self, address: u64) -> Option<(Cow<'_, [u8]>, u64)> {
+        // SAFETY: the promise made to `new`.
+        unsafe { find_symbol(self.0.as_ptr(), address) }
+            .map(|found| (found.name.into(), found.start))
     }
 
     fn call(&self, id: usize, arguments: &[Argument<'_>], text: &mut Vec<u8>) -> Option<u64> {

@@ -5,7 +5,7 @@ mod sink;
 
 use std::ffi::{c_char, c_int, c_uchar};
 
-pub(crate) use sink::{Burst, Seq};
+pub(crate) use sink::{Seq, SpareCapacity};
 use tep_core::Sink;
 use tep_core::text::until_nul;
 

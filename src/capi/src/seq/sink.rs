@@ -4,7 +4,7 @@ use std::ffi::{c_char, c_uint};
 use std::ptr::NonNull;
 
 use tep_core::Sink;
-use tep_core::sink::{BLOCK_SIZE, BURST_SIZE};
+use tep_core::sink::{BLOCK_SIZE, SPARE_CAPACITY};
 
 use crate::types::trace_seq_fail::*;
 use crate::types::{TRACE_SEQ_BUF_SIZE, trace_seq};
@@ -112,12 +112,12 @@ unsafe fn copy_ends<const N: usize>(from: &[u8], to: *mut u8) {
 }
 
 impl Sink for Seq {
-    type Burst<'a> = Burst<'a>;
+    type SpareCapacity<'a> = SpareCapacity<'a>;
 
     #[inline(always)]
-    fn burst(&mut self) -> Option<Burst<'_>> {
-        let start = self.room(BURST_SIZE + BLOCK_SIZE)?;
-        Some(Burst { start, len: 0, seq_len: &mut self.raw().len })
+    fn spare_capacity(&mut self) -> Option<SpareCapacity<'_>> {
+        let start = self.room(SPARE_CAPACITY + BLOCK_SIZE)?;
+        Some(SpareCapacity { start, len: 0, seq_len: &mut self.raw().len })
     }
 
     #[inline(always)]
@@ -164,35 +164,35 @@ impl Sink for Seq {
 
 /// Room at the end of a sequence. Its length is one byte wide, so no write can leave the room,
 /// and none needs a check.
-pub(crate) struct Burst<'a> {
+pub(crate) struct SpareCapacity<'a> {
     start: *mut u8,
     len: u8,
     seq_len: &'a mut c_uint,
 }
 
-impl Burst<'_> {
-    /// Ends the burst, with a NUL after the text.
+impl SpareCapacity<'_> {
+    /// Ends the spare, with a NUL after the text.
     #[inline(always)]
     pub(crate) fn terminate(mut self) {
         self.put_block(&[0], 0);
     }
 }
 
-impl Drop for Burst<'_> {
+impl Drop for SpareCapacity<'_> {
     #[inline(always)]
     fn drop(&mut self) {
         *self.seq_len += c_uint::from(self.len);
     }
 }
 
-impl Sink for Burst<'_> {
-    type Burst<'a>
+impl Sink for SpareCapacity<'_> {
+    type SpareCapacity<'a>
         = &'a mut Self
     where
         Self: 'a;
 
     #[inline(always)]
-    fn burst(&mut self) -> Option<&mut Self> {
+    fn spare_capacity(&mut self) -> Option<&mut Self> {
         Some(self)
     }
 

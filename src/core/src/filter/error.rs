@@ -68,4 +68,7 @@ pub enum ErrorKind {
     TooLarge,
     #[error("the filter's length times the number of events exceeds {MAX_FILTER_WORK}")]
     TooMuchWork,
+    /// Memory ran out.
+    #[error("out of memory")]
+    OutOfMemory,
 }

@@ -28,6 +28,7 @@ pub use tree::{Node, Operand, Source, Term, Test, TextOperator};
 
 use crate::format::EventFormat;
 use crate::limits::MAX_FILTER_WORK;
+use crate::memory::{self, Watch};
 use crate::text::without_bom;
 use pattern::Patterns;
 
@@ -55,24 +56,29 @@ pub struct UnknownField {
 impl<R: Regex> Filter<R> {
     /// Reads `SELECTOR[,SELECTOR...][:EXPRESSION]` for those of `events` that it selects.
     pub fn parse(text: &[u8], events: &[&EventFormat]) -> Result<Self, FilterError> {
-        let start = text.len() - without_bom(text).len();
+        let (watch, start) = (Watch::start(), text.len() - without_bom(text).len());
+        let no_memory = |_| FilterError::new(ErrorKind::OutOfMemory, 0..text.len());
         let colon = memchr::memchr(b':', text);
         let mut patterns = Patterns::default();
         let selectors = &text[..colon.unwrap_or(text.len())];
         let selected = select::events(selectors, start, events, &mut patterns)?;
+        let mut rules = memory::with_capacity(selected.len()).map_err(no_memory)?;
         let Some(colon) = colon else {
-            let rules = selected.into_iter().map(|event| (event, Rule::constant(true))).collect();
+            for event in selected {
+                rules.push((event, Rule::constant(true)));
+                watch.check().map_err(no_memory)?;
+            }
             return Ok(Self { rules, unknown_fields: Vec::new() });
         };
         if (text.len() - colon).saturating_mul(selected.len()) > MAX_FILTER_WORK {
             return Err(FilterError::new(ErrorKind::TooMuchWork, colon + 1..text.len()));
         }
 
-        let mut rules = Vec::with_capacity(selected.len());
         let mut unknown_to_all: Option<Vec<std::ops::Range<usize>>> = None;
         for event in selected {
             let (rule, unknown) = parse::rule(text, colon + 1, events[event], &mut patterns)?;
             rules.push((event, rule));
+            watch.check().map_err(no_memory)?;
             match &mut unknown_to_all {
                 Some(all) => all
                     .retain(|name| unknown.binary_search_by_key(&name.start, |u| u.start).is_ok()),

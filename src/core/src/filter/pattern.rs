@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use crate::memory::HashMap;
 
 use super::{RegexError, posix};
 

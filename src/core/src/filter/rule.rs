@@ -1,5 +1,7 @@
 //! A filter's rule for one event, and matching a record against it.
 
+use std::borrow::Cow;
+
 use super::{Node, Operand, Regex, Source, Term, Test, TextOperator, glob};
 use crate::format::FieldFlags;
 use crate::printf::put_prefixed_hex;
@@ -8,19 +10,19 @@ use crate::{ByteOrder, Kernel};
 
 /// The names that a record does not carry.
 pub trait Names {
-    /// The name of the task `pid`.
-    fn comm(&self, pid: i32) -> &[u8];
+    /// Applies `test` to the name of the task `pid`.
+    fn test_comm(&self, pid: i32, test: impl Fn(&[u8]) -> bool) -> bool;
     /// The name of the function that holds `address`.
-    fn function(&self, address: u64) -> Option<&[u8]>;
+    fn function(&self, address: u64) -> Option<Cow<'_, [u8]>>;
 }
 
 impl Names for Kernel {
-    fn comm(&self, pid: i32) -> &[u8] {
-        self.comms.name(pid).to_bytes()
+    fn test_comm(&self, pid: i32, test: impl Fn(&[u8]) -> bool) -> bool {
+        test(self.comms.name(pid).to_bytes())
     }
 
-    fn function(&self, address: u64) -> Option<&[u8]> {
-        self.symbols.find(address).map(|symbol| symbol.name)
+    fn function(&self, address: u64) -> Option<Cow<'_, [u8]>> {
+        self.symbols.find(address).map(|symbol| symbol.name.into())
     }
 }
 
@@ -208,7 +210,7 @@ impl Record<'_> {
     ) -> Option<bool> {
         match source {
             Source::Comm(pid) => {
-                Some(test(names.comm(pid.extended(self.data, self.order)? as i32)))
+                Some(names.test_comm(pid.extended(self.data, self.order)? as i32, test))
             }
             Source::Field(_, layout) if source.is_text() => {
                 let text = until_nul(layout.bytes(self.data, self.order)?);
@@ -220,7 +222,7 @@ impl Record<'_> {
                 let value = self.number(source)?;
                 if let Some(name) = names_function(source).then(|| names.function(value)).flatten()
                 {
-                    return Some(test(name));
+                    return Some(test(&name));
                 }
                 let mut hex = Vec::with_capacity(18);
                 put_prefixed_hex(value, &mut hex);

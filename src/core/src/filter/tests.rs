@@ -59,8 +59,8 @@ fn text(expression: &str) -> String {
 fn verdict(expression: &str, record: &[u8]) -> Verdict {
     let mut kernel = Kernel::new(Machine::HOST);
     kernel.comms.register(5, b"bash");
-    kernel.symbols.add(b"schedule", 0x1000, None);
-    kernel.symbols.add(b"last", 0x2000, None);
+    kernel.symbols.add(b"schedule", 0x1000, None).unwrap();
+    kernel.symbols.add(b"last", 0x2000, None).unwrap();
     let [first, again] = [expression, &text(expression)]
         .map(|text| rule(text).unwrap().matches(record, ByteOrder::Little, 3, &kernel));
     assert_eq!(first, again, "{expression} as {}", text(expression));

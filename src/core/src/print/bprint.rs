@@ -36,13 +36,13 @@ impl BinaryPrint {
         put_pointer(caller, Extension::Symbol, &Spec::default(), context, out);
         out.put_block(b": ", 2);
 
-        let Some(string) = context.host.kernel().strings.get(address) else {
+        let Some(string) = context.host.string(address) else {
             out.put(b"(NO FORMAT FOUND at ");
             put_hex(address, out);
             return out.put(b")\n");
         };
-        let (template, limit) =
-            (string.template(), out.text().len().saturating_add(MAX_RECORD_TEXT));
+        let Ok(template) = string.template() else { return Fault::NoMemory.print(out) };
+        let limit = out.text().len().saturating_add(MAX_RECORD_TEXT);
         let bytes = record.get(self.arguments.offset as usize..).unwrap_or_default();
         let mut arguments = Arguments { bytes, at: 0, machine };
         for piece in &template.pieces {

@@ -9,7 +9,7 @@ use super::context::{Context, Evaluated, Fault};
 use super::number::{Number, Weight};
 use super::op::Conversion;
 use super::place::Place;
-use crate::sink::Sink;
+use crate::sink::{Scratch, Sink};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Callee {
@@ -92,9 +92,9 @@ impl Operand {
             Self::Number(number) => Value::Borrowed(Argument::Number(number.evaluate(context)?)),
             Self::Data(place) => Value::Borrowed(Argument::Bytes(place.resolve(context)?.own()?)),
             Self::Text(conversion) => {
-                let mut text = Vec::new();
+                let mut text = Scratch::default();
                 context.metered(&mut text, |text| conversion.try_print(context, text))?;
-                Value::Text(text)
+                Value::Text(text.finish().map_err(|_| Fault::NoMemory)?)
             }
         })
     }

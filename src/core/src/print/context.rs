@@ -51,6 +51,8 @@ pub(super) enum Fault {
     TooComplex,
     /// The record has printed more than the limit.
     TooLong,
+    /// There is no memory to compute it.
+    NoMemory,
 }
 
 impl Fault {
@@ -62,6 +64,7 @@ impl Fault {
             Self::TooWide => super::TOO_WIDE,
             Self::TooComplex => b"<expression over the limit on nesting or work>",
             Self::TooLong => b"<text over the limit on length>",
+            Self::NoMemory => b"<out of memory>",
         }
     }
 

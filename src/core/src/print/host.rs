@@ -1,7 +1,10 @@
-//! What a running program asks of whoever runs it.
+//! What compiling and running a program ask of their caller.
+
+use std::borrow::Cow;
+use std::sync::Arc;
 
 use crate::kernel::Kernel;
-use crate::symbols::Symbol;
+use crate::strings::KernelString;
 
 /// A function that the host provides in place of a kernel helper.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,20 +24,25 @@ pub enum Argument<'a> {
     Bytes(&'a [u8]),
 }
 
-/// The surroundings of a program. A [`Kernel`] is a host that provides no functions.
-pub trait Host {
-    /// The facts about the traced kernel. No borrow of them is held across the other two methods.
+/// What the names in a print format can refer to. A [`Kernel`] alone defines no functions.
+pub trait Definitions {
+    /// The facts about the traced kernel.
     fn kernel(&self) -> &Kernel;
-
-    /// The symbol that holds an address.
-    fn symbol(&self, address: u64) -> Option<Symbol<'_>> {
-        self.kernel().symbols.find(address)
-    }
 
     /// The function that stands in for the kernel helper `name`. It comes before a built-in one.
     fn function(&self, _name: &[u8]) -> Option<Function> {
         None
     }
+}
+
+/// The surroundings of a running program. A host that runs foreign code, which may change its
+/// tables, cannot lend from them: it answers with copies.
+pub trait Host {
+    /// The constant string at an address.
+    fn string(&self, address: u64) -> Option<Cow<'_, Arc<KernelString>>>;
+
+    /// The name and the start of the symbol that holds an address.
+    fn symbol(&self, address: u64) -> Option<(Cow<'_, [u8]>, u64)>;
 
     /// Calls a function. Where a string is wanted `text` is used, and elsewhere the result. `None`
     /// if the function has been withdrawn.
@@ -43,8 +51,18 @@ pub trait Host {
     }
 }
 
-impl Host for Kernel {
+impl Definitions for Kernel {
     fn kernel(&self) -> &Kernel {
         self
+    }
+}
+
+impl Host for Kernel {
+    fn string(&self, address: u64) -> Option<Cow<'_, Arc<KernelString>>> {
+        self.find_string(address).map(Cow::Borrowed)
+    }
+
+    fn symbol(&self, address: u64) -> Option<(Cow<'_, [u8]>, u64)> {
+        self.symbols.find(address).map(|symbol| (symbol.name.into(), symbol.start))
     }
 }

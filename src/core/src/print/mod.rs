@@ -16,7 +16,7 @@ mod table;
 mod usage;
 mod value_text;
 
-pub use host::{Argument, Function, Host};
+pub use host::{Argument, Definitions, Function, Host};
 pub use raw::{Content, RawPrinter, print_field};
 pub use table::{Entry, Table};
 pub use usage::{ConversionUse, TableUse, Usage};
@@ -56,12 +56,12 @@ enum Kind {
 impl Program {
     /// Compiles the print format of `event`. One that is not understood gives a program that prints
     /// [`FAILED_PREFIX`] and the raw fields.
-    pub fn compile(event: &EventFormat, host: &dyn Host) -> Self {
-        let machine = host.kernel().machine;
+    pub fn compile(event: &EventFormat, definitions: &dyn Definitions) -> Self {
+        let machine = definitions.kernel().machine;
         let (kind, compiled) = match Syntax::of(event) {
             Ok(syntax) => (
                 BinaryPrint::of(event).map(Box::new).map_or(Kind::Steps, Kind::BinaryPrint),
-                compile::compile(event, &syntax, host),
+                compile::compile(event, &syntax, definitions),
             ),
             Err(error) => {
                 (Kind::Failed(Box::new((error, event.own_fields().to_vec()))), Default::default())

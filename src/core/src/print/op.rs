@@ -15,7 +15,7 @@ use super::value_text::{put_character, put_kernel_string, put_pointer};
 use crate::limits::MAX_RECORD_TEXT;
 use crate::printf::pointer::{Pointee, put_pointee};
 use crate::printf::{self, Extension, Spec};
-use crate::sink::{BLOCK_SIZE, BURST_SIZE, ShortText, Sink};
+use crate::sink::{BLOCK_SIZE, SPARE_CAPACITY, ShortText, Sink};
 use crate::text::until_nul;
 
 /// Literal text, then a conversion.
@@ -84,10 +84,10 @@ pub(super) fn run(steps: &[Step], context: &Context<'_>, out: &mut impl Sink) {
     let limit = out.text().len().saturating_add(MAX_RECORD_TEXT);
     let mut steps = steps.iter();
     while !steps.as_slice().is_empty() {
-        let Some(mut burst) = out.burst() else { return };
-        let unfinished = run_common(&mut steps, context.record, &mut burst);
-        // The rest may call the host, whose callback may move the text that a burst points into.
-        drop(burst);
+        let Some(mut spare) = out.spare_capacity() else { return };
+        let unfinished = run_common(&mut steps, context.record, &mut spare);
+        // The rest may call the host, whose callback may move the text that `spare` points into.
+        drop(spare);
         let Some(conversion) = unfinished else { continue };
         conversion.print(context, out);
         if out.text().len() > limit {
@@ -96,21 +96,21 @@ pub(super) fn run(steps: &[Step], context: &Context<'_>, out: &mut impl Sink) {
     }
 }
 
-/// Takes and prints steps while they are common and the burst has room. Returns the
+/// Takes and prints steps while they are common and `spare` has room. Returns the
 /// conversion that it stopped at, if any.
 #[inline(always)]
 fn run_common<'a>(
     steps: &mut Iter<'a, Step>,
     record: &[u8],
-    burst: &mut impl Sink,
+    spare: &mut impl Sink,
 ) -> Option<&'a Conversion> {
-    let full = burst.text().len() + BURST_SIZE - 2 * BLOCK_SIZE;
+    let full = spare.text().len() + SPARE_CAPACITY - 2 * BLOCK_SIZE;
     for Step { literal, conversion } in steps {
-        literal.print(usize::MAX, burst);
-        if conversion.op.print_common(record, burst).is_none() {
+        literal.print(usize::MAX, spare);
+        if conversion.op.print_common(record, spare).is_none() {
             return Some(conversion);
         }
-        if burst.text().len() > full {
+        if spare.text().len() > full {
             break;
         }
     }

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::Table;
 use super::context::Context;
 use super::number::Number;
-use super::{Host, Table};
+use crate::Kernel;
 use crate::printf::Spec;
 
 /// A table that the print format applies to a value computed from a field.
@@ -24,8 +25,8 @@ pub struct TableUse {
 impl TableUse {
     /// The value that is looked up for this record, if it can be computed. `None` too if the print
     /// format does not apply the table to this record.
-    pub fn value(&self, record: &[u8], host: &dyn Host) -> Option<u64> {
-        let context = Context::new(record, host.kernel().machine, host);
+    pub fn value(&self, record: &[u8], kernel: &Kernel) -> Option<u64> {
+        let context = Context::new(record, kernel.machine, kernel);
         self.condition.evaluate(&context).ok().filter(|applies| *applies != 0)?;
         self.value.evaluate(&context).ok()
     }

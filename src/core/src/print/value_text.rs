@@ -19,7 +19,7 @@ pub(super) fn put_kernel_string(
     context: &Context<'_>,
     out: &mut impl Sink,
 ) {
-    match context.host.kernel().strings.get(address) {
+    match context.host.string(address) {
         Some(string) => spec.put_string(string.text(), out),
         None => put_hex(address, out),
     }
@@ -34,11 +34,11 @@ pub(super) fn put_symbol(
     out: &mut impl Sink,
 ) -> bool {
     let inside = address.wrapping_sub((extension == Extension::ReturnAddress).into());
-    let Some(symbol) = context.host.symbol(inside) else { return false };
-    out.put(symbol.name);
+    let Some((name, start)) = context.host.symbol(inside) else { return false };
+    out.put(&name);
     if extension != Extension::Symbol {
         out.put_block(b"+0x", 3);
-        put_hex(address.wrapping_sub(symbol.start), out);
+        put_hex(address.wrapping_sub(start), out);
     }
     true
 }

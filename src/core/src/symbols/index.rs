@@ -1,10 +1,10 @@
 //! The search for the symbol that holds an address.
 
 use std::ops::RangeInclusive;
-use std::sync::OnceLock;
 
 use super::Entry;
-use super::guide::Guide;
+use super::buckets::AddressBuckets;
+use crate::memory::{self, Lazy, OutOfMemory};
 
 /// A symbol, its start and its size.
 type Found = (Entry, u64, u64);
@@ -17,8 +17,8 @@ pub(super) struct Index {
     ordered: usize,
     /// The lowest and highest of the others.
     others: RangeInclusive<u64>,
-    ordered_guide: Guide,
-    whole: OnceLock<Sorted>,
+    ordered_buckets: AddressBuckets,
+    whole: Lazy<Sorted>,
 }
 
 /// Each address, with the first symbol that has it.
@@ -26,17 +26,17 @@ pub(super) struct Index {
 struct Sorted {
     starts: Vec<u64>,
     entries: Vec<Entry>,
-    guide: Guide,
+    buckets: AddressBuckets,
 }
 
 impl Index {
-    pub(super) fn new(addresses: &[u64]) -> Self {
+    pub(super) fn new(addresses: &[u64]) -> Result<Self, OutOfMemory> {
         let descent = addresses.windows(2).position(|pair| pair[0] > pair[1]);
         let ordered = descent.map_or(addresses.len(), |at| at + 1);
         let bounds = |(low, high): (u64, u64), &at: &u64| (low.min(at), high.max(at));
         let (lowest, highest) = addresses[ordered..].iter().fold((u64::MAX, 0), bounds);
-        let ordered_guide = Guide::new(&addresses[..ordered]);
-        Self { ordered, others: lowest..=highest, ordered_guide, whole: OnceLock::new() }
+        let ordered_buckets = AddressBuckets::new(&addresses[..ordered])?;
+        Ok(Self { ordered, others: lowest..=highest, ordered_buckets, whole: Lazy::default() })
     }
 
     /// `addresses` are those that the index was made from, and `entries` their symbols.
@@ -55,14 +55,16 @@ impl Index {
                 return None;
             }
         }
-        let whole = self.whole.get_or_init(|| Sorted::new(addresses, entries));
-        let (position, start, size) = whole.guide.search(&whole.starts, address)?;
+        let Ok(whole) = self.whole.get_or_build(|| Sorted::new(addresses, entries)) else {
+            return scan(addresses, entries, address);
+        };
+        let (position, start, size) = whole.buckets.search(&whole.starts, address)?;
         Some((whole.entries[position], start, size))
     }
 
     #[inline(always)]
     fn find_in_ordered(&self, starts: &[u64], entries: &[Entry], address: u64) -> Option<Found> {
-        let (last, start, size) = self.ordered_guide.search(starts, address)?;
+        let (last, start, size) = self.ordered_buckets.search(starts, address)?;
         // Aliases are few, unless kallsyms was read without the right to see addresses.
         let first = match starts[..last].iter().rev().take(8).position(|&other| other != start) {
             Some(aliases) => last - aliases,
@@ -73,12 +75,21 @@ impl Index {
 }
 
 impl Sorted {
-    fn new(addresses: &[u64], entries: &[Entry]) -> Self {
-        let mut order: Vec<(u64, u32)> = addresses.iter().copied().zip(0..).collect();
-        order.sort_by_key(|&(address, _)| address);
+    fn new(addresses: &[u64], entries: &[Entry]) -> Result<Self, OutOfMemory> {
+        let mut order = memory::collect(addresses.iter().copied().zip(0..addresses.len() as u32))?;
+        order.sort_unstable();
         order.dedup_by_key(|&mut (address, _)| address);
-        let entries = order.iter().map(|&(_, position)| entries[position as usize]).collect();
-        let starts: Vec<_> = order.into_iter().map(|(address, _)| address).collect();
-        Self { guide: Guide::new(&starts), starts, entries }
+        let entries = memory::collect(order.iter().map(|&(_, at)| entries[at as usize]))?;
+        let starts = memory::collect(order.into_iter().map(|(address, _)| address))?;
+        Ok(Self { buckets: AddressBuckets::new(&starts)?, starts, entries })
     }
+}
+
+/// Gives the answer of an index when there is no memory for one.
+#[cold]
+pub(super) fn scan(addresses: &[u64], entries: &[Entry], address: u64) -> Option<Found> {
+    let start = addresses.iter().copied().filter(|&start| start <= address).max()?;
+    let end = addresses.iter().copied().filter(|&end| end > address).min();
+    let size = end.or((start == address).then_some(start))? - start;
+    Some((entries[addresses.iter().position(|&other| other == start)?], start, size))
 }

@@ -1,6 +1,7 @@
 //! The lines of `/proc/kallsyms`. A kernel with its modules has half a million.
 
-use crate::text::{self, LineError};
+use crate::memory::OutOfMemory;
+use crate::text::{self, LineError, TableError};
 
 pub(super) struct Line<'a> {
     pub(super) address: u64,
@@ -9,35 +10,42 @@ pub(super) struct Line<'a> {
     pub(super) module: Option<&'a [u8]>,
 }
 
-/// Passes each line to `take`, and stops at the first bad one.
+/// Passes each line to `take`, but for the bad ones. The error names the first of those.
 #[inline(always)]
-pub(super) fn read<'a>(text: &'a [u8], mut take: impl FnMut(Line<'a>)) -> Result<(), LineError> {
+pub(super) fn read<'a>(
+    text: &'a [u8],
+    mut take: impl FnMut(Line<'a>) -> Result<(), OutOfMemory>,
+) -> Result<(), TableError> {
     let mut rest = text::without_bom(text);
     let line_end = text::line_end(rest);
     // What followed the name on the line before, which is nearly always what follows on this one.
     let (mut ending, mut module): (&[u8], _) = (b"\n", None);
+    let mut first_bad = None;
     for number in 1.. {
         let start = usual_start(rest);
         if let Some((address, kind, name, after)) = start {
             if let Some(next) = after.strip_prefix(ending) {
-                take(Line { address, kind, name, module });
+                take(Line { address, kind, name, module })?;
                 rest = next;
                 continue;
             }
         }
 
         let Some(whole) = text::take_until(line_end, &mut rest) else { break };
-        if text::is_blank(whole) {
+        if whole.iter().all(|&byte| byte == 0 || byte.is_ascii_whitespace()) {
             continue;
         }
-        let line = any_line(whole)
-            .ok_or_else(|| LineError::new(number, whole, "an address, a type and a name"))?;
+        let Some(line) = any_line(whole) else {
+            let expected = "an address, a type and a name";
+            first_bad.get_or_insert_with(|| LineError::new(number, whole, expected));
+            continue;
+        };
         if let Some((.., after)) = start.filter(|_| !rest.is_empty()) {
             (ending, module) = (&after[..after.len() - rest.len()], line.module);
         }
-        take(line);
+        take(line)?;
     }
-    Ok(())
+    first_bad.map_or(Ok(()), |error| Err(error.into()))
 }
 
 /// The address, type and name of a line that is spaced as the kernel does it, and what follows them.
@@ -90,10 +98,19 @@ fn word_len(text: &[u8]) -> Option<usize> {
 fn any_line(line: &[u8]) -> Option<Line<'_>> {
     let (address, rest) = text::leading_hex(line.trim_ascii())?;
     let [b' ' | b'\t', rest @ ..] = rest else { return None };
-    let &[kind, b' ' | b'\t', ref rest @ ..] = rest.trim_ascii_start() else { return None };
+    let (kind, rest) = match (rest, rest.trim_ascii_start()) {
+        // Some kernels wrote a NUL as the type of a module's symbol, and some tools a space.
+        (_, &[kind, b' ' | b'\t', ref rest @ ..]) | (&[kind @ b' ', b' ', ref rest @ ..], _) => {
+            (kind, rest)
+        }
+        _ => return None,
+    };
     let rest = rest.trim_ascii_start();
     let (name, after) =
         rest.split_at(rest.iter().position(u8::is_ascii_whitespace).unwrap_or(rest.len()));
+    if name.is_empty() || name.contains(&0) {
+        return None;
+    }
     let module = after.trim_ascii_start().strip_prefix(b"[");
     let module = module.and_then(|module| module.split(|&byte| byte == b']').next());
     Some(Line { address, kind, name, module })

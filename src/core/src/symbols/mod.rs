@@ -1,6 +1,6 @@
 //! Kernel symbols, by address.
 
-mod guide;
+mod buckets;
 mod index;
 mod kallsyms;
 mod last_boot;
@@ -8,14 +8,12 @@ mod names;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeSet;
-use std::sync::OnceLock;
-
 use index::Index;
 use last_boot::{LastBoot, Modules};
 use names::{Name, Names};
 
-use crate::text::{self, LineError};
+use crate::memory::{self, Lazy, OutOfMemory};
+use crate::text::TableError;
 
 /// Data this far past the start of a module's function is not one of its literal pools.
 const LARGEST_MODULE_FUNCTION: u64 = 128 << 10;
@@ -59,56 +57,84 @@ pub struct Symbols {
     entries: Vec<Entry>,
     /// The address of each entry.
     addresses: Vec<u64>,
-    /// Where Arm's mapping symbols say that data begins in a module.
-    data_starts: BTreeSet<u64>,
-    index: OnceLock<Index>,
+    /// Where Arm's mapping symbols say that data begins in a module, in order.
+    data_starts: Vec<u64>,
+    index: Lazy<Index>,
     loaded_modules: Modules,
     /// Set if the trace was recorded in an earlier boot than the one that the symbols are from.
     last_boot: Option<LastBoot>,
     /// The address of `_text`, which is looked for only if there is a last boot.
-    text_start: OnceLock<Option<u64>>,
+    text_start: Lazy<Option<u64>>,
 }
 
 impl Symbols {
     /// Adds a function.
-    pub fn add(&mut self, name: &[u8], address: u64, module: Option<&[u8]>) {
+    pub fn add(
+        &mut self,
+        name: &[u8],
+        address: u64,
+        module: Option<&[u8]>,
+    ) -> Result<(), OutOfMemory> {
         self.forget_derived();
-        self.push(name, address, module, true);
+        self.push(name, address, module, true)
     }
 
     fn forget_derived(&mut self) {
-        self.index.take();
-        self.text_start.take();
+        (self.index, self.text_start) = Default::default();
     }
 
-    #[inline(always)]
-    fn push(&mut self, name: &[u8], address: u64, module: Option<&[u8]>, is_code: bool) {
-        let module = module.map_or(0, |module| {
-            if self.modules.last().is_none_or(|&last| self.names.get(last) != module) {
-                self.modules.push(self.names.add(module));
+    #[inline]
+    fn push(
+        &mut self,
+        name: &[u8],
+        address: u64,
+        module: Option<&[u8]>,
+        is_code: bool,
+    ) -> Result<(), OutOfMemory> {
+        let module = match module {
+            None => 0,
+            Some(module) => {
+                if self.modules.last().is_none_or(|&last| self.names.get(last) != module) {
+                    memory::push(&mut self.modules, self.names.add(module)?)?;
+                }
+                self.modules.len() as u32
             }
-            self.modules.len() as u32
-        });
-        self.entries.push(Entry {
-            name: self.names.add(name),
+        };
+        let entry = Entry {
+            name: self.names.add(name)?,
             module_and_kind: module << 1 | u32::from(is_code),
-        });
+        };
+        memory::reserve(&mut self.addresses, 1)?;
+        memory::push(&mut self.entries, entry)?;
         self.addresses.push(address);
+        Ok(())
     }
 
-    /// Reads `/proc/kallsyms`, and stops at the first bad line. Absolute symbols and Arm's mapping
-    /// symbols name no code or data, and are left out.
-    pub fn parse(&mut self, text: &[u8]) -> Result<(), LineError> {
+    /// Reads `/proc/kallsyms`. Every good line is added; the error names the first bad one. If
+    /// memory runs out, none is added. Absolute symbols and Arm's mapping symbols name no code or
+    /// data, and are left out.
+    pub fn parse(&mut self, text: &[u8]) -> Result<(), TableError> {
         self.forget_derived();
-        self.entries.reserve(text.len() / 40);
-        self.addresses.reserve(text.len() / 40);
-        kallsyms::read(text::until_nul(text), |kallsyms::Line { address, kind, name, module }| {
+        memory::reserve(&mut self.entries, text.len() / 32)?;
+        memory::reserve(&mut self.addresses, text.len() / 32)?;
+        let (symbols_before, data_starts_before) = (self.len(), self.data_starts.len());
+        let result = kallsyms::read(text, |kallsyms::Line { address, kind, name, module }| {
             if !matches!(kind, b'A' | b'a') && !name.starts_with(b"$") {
-                self.push(name, address, module, matches!(kind, b'T' | b't' | b'W' | b'w'));
+                self.push(name, address, module, matches!(kind, b'T' | b't' | b'W' | b'w'))
             } else if name.starts_with(b"$d") && module.is_some() {
-                self.data_starts.insert(address);
+                memory::push(&mut self.data_starts, address)
+            } else {
+                Ok(())
             }
-        })
+        });
+        if let Err(TableError::Memory(_)) = result {
+            // Half a table would name each missing function after the one below it.
+            self.entries.truncate(symbols_before);
+            self.addresses.truncate(symbols_before);
+            self.data_starts.truncate(data_starts_before);
+        }
+        self.data_starts.sort_unstable();
+        result
     }
 
     /// How many symbols were added.
@@ -144,17 +170,24 @@ impl Symbols {
 
     #[inline]
     fn find_as_added(&self, address: u64) -> Option<Symbol<'_>> {
-        let index = self.index.get_or_init(|| Index::new(&self.addresses));
-        let (entry, start, size) = index.find(&self.addresses, &self.entries, address)?;
+        let (entry, start, size) = match self.index.get_or_build(|| Index::new(&self.addresses)) {
+            Ok(index) => index.find(&self.addresses, &self.entries, address),
+            Err(OutOfMemory) => index::scan(&self.addresses, &self.entries, address),
+        }?;
         // An Arm kernel prints a module's data as a bare address. Others name it after the module's
         // last function, as libtraceevent always does.
         if address - start >= LARGEST_MODULE_FUNCTION
             && entry.is_code()
-            && self.data_starts.range(start..=address).next().is_some()
+            && self.has_data_start(start, address)
         {
             return None;
         }
         Some(self.symbol_of(entry, start, size))
+    }
+
+    fn has_data_start(&self, from: u64, to: u64) -> bool {
+        let first = self.data_starts.partition_point(|&start| start < from);
+        self.data_starts.get(first).is_some_and(|&start| start <= to)
     }
 
     /// The address in the trace of the symbol called `name`, and whether it is code. This scans the
@@ -181,10 +214,10 @@ impl Symbols {
     }
 
     /// Every symbol, aliases too, by address. Their sizes are left at 0.
-    pub fn sorted(&self) -> Vec<Symbol<'_>> {
-        let mut symbols: Vec<_> = (0..self.len()).map(|position| self.symbol(position)).collect();
-        symbols.sort_by_key(|symbol| symbol.start);
-        symbols
+    pub fn sorted(&self) -> Result<impl Iterator<Item = Symbol<'_>>, OutOfMemory> {
+        let mut order = memory::collect(self.addresses.iter().copied().zip(0..self.len()))?;
+        order.sort_unstable();
+        Ok(order.into_iter().map(|(_, position)| self.symbol(position)))
     }
 
     fn symbol(&self, position: usize) -> Symbol<'_> {

@@ -1,5 +1,7 @@
 //! Storage for the names of symbols.
 
+use crate::memory::{self, OutOfMemory};
+
 /// Where a name lies in [`Names`].
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Name {
@@ -18,17 +20,17 @@ impl Names {
     const BLOCK_SIZE: usize = 1 << 16;
 
     #[inline(always)]
-    pub(super) fn add(&mut self, name: &[u8]) -> Name {
+    pub(super) fn add(&mut self, name: &[u8]) -> Result<Name, OutOfMemory> {
         let name = &name[..name.len().min(Self::BLOCK_SIZE - 1)];
         if self.blocks.last().is_none_or(|block| block.len() + name.len() >= Self::BLOCK_SIZE) {
-            self.blocks.push(Vec::with_capacity(Self::BLOCK_SIZE));
+            memory::push(&mut self.blocks, memory::with_capacity(Self::BLOCK_SIZE)?)?;
         }
         let last = self.blocks.len() - 1;
         let block = &mut self.blocks[last];
         let start = block.len() as u16;
         block.extend_from_slice(name);
         block.push(0);
-        Name { block: last as u32, start, len: name.len() as u16 }
+        Ok(Name { block: last as u32, start, len: name.len() as u16 })
     }
 
     #[inline]

@@ -23,6 +23,29 @@ fn found(symbols: &Symbols, address: u64) -> Option<(&str, u64)> {
     symbols.find(address).map(|symbol| (std::str::from_utf8(symbol.name).unwrap(), symbol.start))
 }
 
+fn bad_line(result: Result<(), TableError>) -> usize {
+    match result {
+        Err(TableError::Line(error)) => error.number,
+        other => panic!("{other:?}"),
+    }
+}
+
+#[test]
+fn a_bad_line_costs_no_other_symbol() {
+    let mut symbols = Symbols::default();
+    let text = b"1000 T first\njunk\n2000 \0 nul\t[m]\n3000   space\t[m]\n4000\n5000 t last\n\0\0";
+    assert_eq!(bad_line(symbols.parse(text)), 2);
+    let names: Vec<_> = symbols.sorted().unwrap().map(|symbol| symbol.name).collect();
+    assert_eq!(names, [&b"first"[..], b"nul", b"space", b"last"]);
+}
+
+#[test]
+fn data_has_moved_with_the_kernel_or_its_module() {
+    assert_eq!(table().current_address(0x21204), Some(0x21204));
+    let moved = [0x21204, 0x45104, 0x16004, 0x58004].map(|at| rebooted().current_address(at));
+    assert_eq!(moved, [Some(0x1204), Some(0x5104), Some(0x6004), None]);
+}
+
 #[test]
 fn an_address_belongs_to_the_first_alias_below_it() {
     let symbols = table();
@@ -40,13 +63,13 @@ fn an_address_belongs_to_the_first_alias_below_it() {
 fn symbols_can_be_added_after_a_lookup() {
     let mut symbols = table();
     assert_eq!(found(&symbols, 0x1184), Some(("alpha", 0x1100)));
-    symbols.add(b"late", 0x1180, None);
+    symbols.add(b"late", 0x1180, None).unwrap();
     assert_eq!(found(&symbols, 0x1184), Some(("late", 0x1180)));
 }
 
 #[test]
 fn the_last_boot_applies_whatever_the_order_of_calls() {
-    type Parse = fn(&mut Symbols, &[u8]) -> Result<(), LineError>;
+    type Parse = fn(&mut Symbols, &[u8]) -> Result<(), TableError>;
     let steps: [(Parse, &[u8]); 3] = [
         (Symbols::parse, KALLSYMS),
         (Symbols::parse_modules, MODULES),
@@ -93,11 +116,11 @@ fn the_current_boot_and_bad_texts_change_nothing() {
     let mut symbols = table();
     symbols.parse_last_boot(b"# Current\n").unwrap();
     symbols.parse_last_boot(b"").unwrap();
-    assert_eq!(symbols.parse_last_boot(b"21000 [kernel]\njunk\n").unwrap_err().number, 2);
+    assert_eq!(bad_line(symbols.parse_last_boot(b"21000 [kernel]\njunk\n")), 2);
     assert_eq!(found(&symbols, 0x1104), Some(("alpha", 0x1100)));
 
     let mut symbols = rebooted();
-    assert_eq!(symbols.parse_modules(b"one 512 0 - Live 0x9000\ntwo 512\n").unwrap_err().number, 2);
+    assert_eq!(bad_line(symbols.parse_modules(b"one 512 0 - Live 0x9000\ntwo 512\n")), 2);
     assert_eq!(found(&symbols, 0x45004), Some(("first", 0x45000)));
 }
 
@@ -129,6 +152,9 @@ fn the_index_agrees_with_a_plain_search() {
             let found =
                 symbols.find(address).map(|found| (found.name.to_vec(), found.start, found.size));
             assert_eq!(found, expected, "{address}");
+            let scanned = index::scan(&symbols.addresses, &symbols.entries, address)
+                .map(|(entry, start, size)| (symbols.names.get(entry.name).to_vec(), start, size));
+            assert_eq!(scanned, expected, "{address}");
         }
     }
 }

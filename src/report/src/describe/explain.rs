@@ -122,7 +122,7 @@ impl<'a> Explanation<'a> {
         if is_from_trace && self.kernel.symbols.is_empty() {
             list("Addresses, since the file has no kernel symbols", shown_as(KERNEL_SYMBOL));
         }
-        if is_from_trace && self.kernel.strings.sorted().is_empty() {
+        if is_from_trace && self.kernel.strings.is_empty() {
             list("Addresses, since the file has no kernel strings", shown_as(KERNEL_STRING));
         }
         if usage.prints_unknown {

@@ -1,11 +1,13 @@
 //! Runs the standard plugins' handlers and print functions without the C library.
 
+use std::borrow::Cow;
 use std::ffi::CStr;
-use std::sync::PoisonError;
+use std::sync::{Arc, PoisonError};
 
 use tep_core::btf::put_arguments;
 use tep_core::format::{EventFormat, FieldFlags};
 use tep_core::print::{Argument, Function, Program};
+use tep_core::strings::KernelString;
 use tep_core::{ByteOrder, Kernel, Machine, Sink};
 use tep_file::Event;
 use tep_plugins::{Arg, Binding, Effect, Outcome, PLUGINS, Parameter, PrintFunction, Storage};
@@ -21,7 +23,7 @@ fn print_functions() -> impl Iterator<Item = &'static PrintFunction> {
     PLUGINS.iter().flat_map(|plugin| plugin.functions)
 }
 
-impl tep_core::print::Host for WithPlugins<'_> {
+impl tep_core::print::Definitions for WithPlugins<'_> {
     fn kernel(&self) -> &Kernel {
         self.0
     }
@@ -30,6 +32,16 @@ impl tep_core::print::Host for WithPlugins<'_> {
         let (id, found) =
             print_functions().enumerate().find(|(_, it)| it.name.to_bytes() == name)?;
         Some(Function { id, arity: found.parameters.len() })
+    }
+}
+
+impl tep_core::print::Host for WithPlugins<'_> {
+    fn string(&self, address: u64) -> Option<Cow<'_, Arc<KernelString>>> {
+        self.0.string(address)
+    }
+
+    fn symbol(&self, address: u64) -> Option<(Cow<'_, [u8]>, u64)> {
+        self.0.symbol(address)
     }
 
     fn call(&self, id: usize, arguments: &[Argument<'_>], text: &mut Vec<u8>) -> Option<u64> {

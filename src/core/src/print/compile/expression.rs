@@ -119,7 +119,7 @@ impl<'a> Compiler<'a> {
         }
         // The scan of the table is counted, so that a format cannot ask for very many.
         self.spend(256).ok()?;
-        self.host.kernel().symbols.address_of(name)
+        self.definitions.kernel().symbols.address_of(name)
     }
 
     pub(super) fn kernel_pointer(&self, address: u64) -> Typed {

@@ -219,7 +219,7 @@ impl Compiler<'_> {
     }
 
     fn host_function(&mut self, name: &[u8], arguments: &[NodeId]) -> Option<Typed> {
-        let function = self.host.function(name)?;
+        let function = self.definitions.function(name)?;
         let arguments = [arguments, self.without_sequence(arguments)]
             .into_iter()
             .find(|list| list.len() == function.arity)?;

@@ -15,12 +15,13 @@ mod value;
 use super::context::Fault;
 use super::op::Step;
 use super::raw::DirectUse;
-use super::{Host, Usage};
+use super::{Definitions, Usage};
 use crate::arithmetic::Int;
 use crate::btf::Btf;
 use crate::format::EventFormat;
 use crate::limits::{MAX_COMPILE_STEPS, MAX_NODE_VISITS};
 use crate::machine::Machine;
+use crate::memory::Watch;
 use crate::printf::{Template, unescape_format};
 use crate::syntax::{NodeId, Syntax};
 use statement::Scope;
@@ -35,26 +36,32 @@ pub(super) struct Compiled {
 struct Compiler<'a> {
     event: &'a EventFormat,
     syntax: &'a Syntax<'a>,
-    host: &'a dyn Host,
+    definitions: &'a dyn Definitions,
     machine: Machine,
     scope: Scope<'a>,
     /// Every field that has been named so far, in order.
     named_fields: Vec<usize>,
     steps_left: usize,
+    memory: Watch,
     /// How often each node has been compiled.
     visits: Vec<u8>,
     usage: Usage,
 }
 
-pub(super) fn compile(event: &EventFormat, syntax: &Syntax<'_>, host: &dyn Host) -> Compiled {
+pub(super) fn compile(
+    event: &EventFormat,
+    syntax: &Syntax<'_>,
+    definitions: &dyn Definitions,
+) -> Compiled {
     let mut compiler = Compiler {
         event,
         syntax,
-        host,
-        machine: host.kernel().machine,
+        definitions,
+        machine: definitions.kernel().machine,
         scope: Scope::default(),
         named_fields: Vec::new(),
         steps_left: MAX_COMPILE_STEPS,
+        memory: Watch::start(),
         visits: vec![0; syntax.node_count()],
         usage: Usage::default(),
     };
@@ -68,9 +75,10 @@ pub(super) fn compile(event: &EventFormat, syntax: &Syntax<'_>, host: &dyn Host)
 }
 
 impl<'a> Compiler<'a> {
-    /// Counts work against the limit.
+    /// Counts work against the limit. A shortage of memory ends the work too; the caller then drops
+    /// the program.
     fn spend(&mut self, steps: usize) -> Result<(), Fault> {
-        let left = self.steps_left.checked_sub(steps);
+        let left = self.steps_left.checked_sub(steps).filter(|_| self.memory.check().is_ok());
         self.steps_left = left.unwrap_or(0);
         left.map(drop).ok_or(Fault::TooComplex)
     }
@@ -85,7 +93,7 @@ impl<'a> Compiler<'a> {
     }
 
     fn btf(&self) -> Option<&'a Btf> {
-        self.host.kernel().btf.as_ref()
+        self.definitions.kernel().btf.as_ref()
     }
 
     /// The type of a pointer's value.

@@ -68,7 +68,7 @@ pub(super) fn put_ip(
 }
 
 fn put_dotted(address: [u8; 4], leading_zeros: bool, out: &mut impl Sink) {
-    let Some(mut out) = out.burst() else { return };
+    let Some(mut out) = out.spare_capacity() else { return };
     for (index, byte) in address.into_iter().enumerate() {
         out.put_block(b".", usize::from(index > 0));
         put_byte_in_decimal(byte, leading_zeros, &mut out);

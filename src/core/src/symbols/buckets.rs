@@ -2,6 +2,8 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use crate::memory::{self, OutOfMemory};
+
 const HINT_PAIRS: usize = 1 << 12;
 
 /// A wider gap between two addresses starts a new region, so that no buckets are spent on it.
@@ -21,7 +23,7 @@ struct Region {
 }
 
 #[derive(Debug)]
-pub(super) struct Guide {
+pub(super) struct AddressBuckets {
     /// What recent searches found, in pairs by a hash of the address: the address's low half, then a
     /// position. A hint is checked before it is used.
     hints: Box<[[AtomicU64; 2]; HINT_PAIRS]>,
@@ -30,9 +32,11 @@ pub(super) struct Guide {
     before: Vec<u32>,
 }
 
-impl Guide {
-    pub(super) fn new(starts: &[u64]) -> Self {
-        let (mut regions, mut before, mut counted) = (Vec::new(), Vec::new(), 0);
+impl AddressBuckets {
+    pub(super) fn new(starts: &[u64]) -> Result<Self, OutOfMemory> {
+        let (mut regions, mut counted) = (Vec::new(), 0);
+        // A region has no more buckets than addresses.
+        let mut before = memory::with_capacity(starts.len() + 1)?;
         for addresses in starts.chunk_by(|a, b| b - a <= WIDEST_GAP) {
             let (start, first_bucket) = (addresses[0], before.len());
             let span = addresses[addresses.len() - 1] - start;
@@ -44,15 +48,15 @@ impl Guide {
             for count in &mut before[first_bucket..] {
                 counted += std::mem::replace(count, counted);
             }
-            regions.push(Region { start, shift, first_bucket, last_bucket });
+            memory::push(&mut regions, Region { start, shift, first_bucket, last_bucket })?;
         }
         before.push(counted);
-        let hints = Box::new([const { [const { AtomicU64::new(0) }; 2] }; HINT_PAIRS]);
-        Self { hints, regions, before }
+        let hints = memory::collect((0..HINT_PAIRS).map(|_| Default::default()))?;
+        Ok(Self { hints: hints.try_into().map_err(|_| OutOfMemory)?, regions, before })
     }
 
     /// The position, start and size of the last symbol whose start is not above `address`. `starts`
-    /// are those that the guide was made from.
+    /// are those that the buckets were made from.
     #[inline(always)]
     pub(super) fn search(&self, starts: &[u64], address: u64) -> Option<(usize, u64, u64)> {
         let [newer, older] = &self.hints[hash(address)];
@@ -124,14 +128,14 @@ mod tests {
         for (layout, count) in layouts.iter().flat_map(|at| [0, 1, 2, 9, 700].map(|n| (at, n))) {
             let mut starts: Vec<u64> = (0..count).map(layout).collect();
             starts.sort_unstable();
-            let guide = Guide::new(&starts);
-            assert!(guide.before.len() <= starts.len() + 1);
+            let buckets = AddressBuckets::new(&starts).unwrap();
+            assert!(buckets.before.len() <= starts.len() + 1);
             let near =
                 |at: &u64| [at.wrapping_sub(1), *at, at.wrapping_add(1), at ^ 0xfff, at ^ 1 << 30];
             for address in starts.iter().chain(&[0, u64::MAX]).flat_map(near) {
                 let last = starts.partition_point(|&start| start <= address).checked_sub(1);
                 let expected = last.filter(|&at| at + 1 < starts.len() || starts[at] == address);
-                let [first, hinted] = [(); 2].map(|()| Some(guide.search(&starts, address)?.0));
+                let [first, hinted] = [(); 2].map(|()| Some(buckets.search(&starts, address)?.0));
                 assert_eq!((first, hinted), (expected, expected));
             }
         }
