@@ -1,4 +1,6 @@
 /* The tree in print_fmt.args, which perf and plugins walk. */
+#include <pthread.h>
+
 #include "sample.h"
 
 static void describe(const struct tep_print_arg *arg);
@@ -18,6 +20,8 @@ static void describe_node(const char *label, const struct tep_print_arg *first,
 
 static void describe_table(const struct tep_print_flag_sym *entry)
 {
+	/* perf reads the first entry without a check. */
+	REQUIRE(entry);
 	for (; entry; entry = entry->next)
 		trace_seq_printf(&out, "{%s=%s}", entry->value, entry->str);
 }
@@ -118,7 +122,7 @@ TEST(operators)
 	TREE("([ .words '1')", REC->words[1]);
 	TREE("(? .i (: 'yes' 'no'))", REC->i ? "yes" : "no");
 	TREE("(? (& .flags '4') (: '+' ''))", REC->flags & 4 ? "+" : "");
-	TREE("'16'", 1 << 4);
+	TREE("'16', (& .u '7'), <int>(& .u (- '8' '1'))", 1 << 4, REC->u & (8 - 1), (int)(REC->u & (8 - 1)));
 }
 
 TEST(casts)
@@ -134,6 +138,25 @@ TEST(tables)
 	TREE("(symbol .b){0=HI}{TIMER_SOFTIRQ=TIMER}", __print_symbolic(REC->b, { 0, "HI" }, { TIMER_SOFTIRQ, "TIMER" }));
 	TREE("(symbol .i){-5=EIO}{2=TWO}{8UL=EIGHT}", __print_symbolic(REC->i, { -5, "EIO" }, { (2), "TWO" }, { 8UL, "EIGHT" }));
 	TREE("(flags .flags)|{0x10u=A}", __print_flags(REC->flags, "|", { (unsigned long)0x10u, "A" }));
+}
+
+TEST(a_mask_of_the_top_bit_has_no_sign)
+{
+	TREE("(flags .u)|{2147483648=TOP}", __print_flags(REC->u, "|", { 1 << 31, "TOP" }));
+}
+
+TEST_OURS(a_table_without_a_usable_key_has_one_nameless_entry)
+{
+	TREE("(flags .flags)|{-1=}", __print_flags(REC->flags, "|", { 1UL << BIT_A, "A" }));
+	TREE("(symbol .b){-1=}", __print_symbolic(REC->b, { KEY_A + 1, "A" }));
+	TREE("(symbol .b){-1=}", __print_symbolic(REC->b, { -1, 0 }));
+	TREE("(symbol .b){-1=}", __print_symbolic(REC->b));
+	TREE("(symbol .b){2=B}", __print_symbolic(REC->b, { KEY_A + 1, "A" }, { 2, "B" }));
+}
+
+TEST(a_hint_to_the_compiler_is_its_operand)
+{
+	TREE("(? (! null .i) (: '0' .u))", __builtin_expect(!(REC->i), 0) ? 0 : REC->u);
 }
 
 TEST(arrays)
@@ -179,4 +202,35 @@ TEST(the_format_string_keeps_its_escapes)
 {
 	CHECK_STR(add_rich("\"a\\tb \\\"%d\\\"\\n\", REC->i")->print_fmt.format, "a\\tb \\\"%d\\\"\\n");
 	CHECK_STR(add_rich("\"one \" \"two\"")->print_fmt.format, "one two");
+}
+
+static void *parse_on_this_thread(void *print)
+{
+	return add_rich(print);
+}
+
+/* Each shape is repeated up to the limit of nesting. 128 KiB is musl's default. */
+TEST_OURS(the_deepest_formats_fit_a_small_stack)
+{
+	static const char *const shapes[][2] = {
+		{ "- ", "" }, { "", " + 1" }, { "REC->u ? 1 : ", "" },
+	};
+	enum { DEPTH = 254 };
+	pthread_attr_t small;
+
+	REQUIRE(!pthread_attr_init(&small) && !pthread_attr_setstacksize(&small, 128 << 10));
+	for (size_t shape = 0; shape < COUNT(shapes); shape++) {
+		char print[8192] = "\"%s\", ";
+		struct tep_event *event;
+		pthread_t thread;
+
+		for (int level = 0; level < DEPTH; level++)
+			strcat(print, shapes[shape][0]);
+		strcat(print, "REC->i");
+		for (int level = 0; level < DEPTH; level++)
+			strcat(print, shapes[shape][1]);
+		REQUIRE(!pthread_create(&thread, &small, parse_on_this_thread, print));
+		pthread_join(thread, (void **)&event);
+		CHECK(event->print_fmt.args != NULL);
+	}
 }

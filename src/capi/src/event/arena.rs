@@ -1,73 +1,96 @@
 //! Memory for the C structs and strings of events: never moved, and freed all at once.
 
-use std::ffi::c_char;
-use std::mem::MaybeUninit;
+use std::ffi::{c_char, c_void};
+use std::ptr::{NonNull, null_mut};
 
-/// As large and as strictly aligned as any member of the C structs.
-type Word = MaybeUninit<u64>;
+/// The unit of allocation, as strictly aligned as any member of the C structs.
+type Unit = u64;
 
-const BLOCK_WORDS: usize = 8192;
+const BLOCK_UNITS: usize = 8192;
 
+/// A list of blocks from `malloc`. The first unit of each holds the address of the one before it.
 pub(crate) struct Arena {
-    blocks: Vec<*mut [Word]>,
-    next: *mut Word,
-    words_left: usize,
+    newest_block: *mut c_void,
+    next: NonNull<Unit>,
+    units_left: usize,
 }
 
 impl Default for Arena {
     fn default() -> Self {
-        Self { blocks: Vec::new(), next: std::ptr::dangling_mut(), words_left: 0 }
+        Self { newest_block: null_mut(), next: NonNull::dangling(), units_left: 0 }
     }
 }
 
 impl Arena {
-    /// Uninitialised room for `count` values.
+    /// Uninitialised room for `count` values. `None` if memory ran out; the arena stays usable.
     #[inline]
-    pub(crate) fn reserve<T>(&mut self, count: usize) -> *mut T {
-        const { assert!(align_of::<T>() <= align_of::<Word>() && !std::mem::needs_drop::<T>()) };
-        let words = (count * size_of::<T>()).div_ceil(size_of::<Word>());
-        if words > self.words_left {
-            self.add_block(words.max(BLOCK_WORDS));
+    pub(crate) fn try_reserve<T>(&mut self, count: usize) -> Option<*mut T> {
+        const { assert!(align_of::<T>() <= align_of::<Unit>() && !std::mem::needs_drop::<T>()) };
+        let units = count.checked_mul(size_of::<T>())?.div_ceil(size_of::<Unit>());
+        if units > self.units_left {
+            self.add_block(units.max(BLOCK_UNITS))?;
         }
         let start = self.next;
-        self.next = start.wrapping_add(words);
-        self.words_left -= words;
-        start.cast()
+        // SAFETY: `next` has `units_left` units of its block after it, and `units` is no more.
+        self.next = unsafe { start.add(units) };
+        self.units_left -= units;
+        Some(start.as_ptr().cast())
     }
 
     #[cold]
-    fn add_block(&mut self, words: usize) {
-        let block = Box::into_raw(Box::<[u64]>::new_uninit_slice(words));
-        self.blocks.push(block);
-        (self.next, self.words_left) = (block.cast(), words);
+    fn add_block(&mut self, units: usize) -> Option<()> {
+        let size = (units + 1).checked_mul(size_of::<Unit>())?;
+        // SAFETY: `block` is not NULL, so it has `units` + 1 units, and a pointer fits the first.
+        unsafe {
+            let block = NonNull::new(libc::malloc(size))?;
+            block.cast::<*mut c_void>().write(self.newest_block);
+            (self.newest_block, self.next) = (block.as_ptr(), block.cast::<Unit>().add(1));
+        }
+        self.units_left = units;
+        Some(())
     }
 
+    /// Moves `value` into the arena. `None` if memory ran out.
     #[inline]
-    pub(crate) fn add<T>(&mut self, value: T) -> *mut T {
-        let place = self.reserve::<T>(1);
-        // SAFETY: the place is new, and fits a `T`.
+    pub(crate) fn try_add<T>(&mut self, value: T) -> Option<*mut T> {
+        let place = self.try_reserve::<T>(1)?;
+        // SAFETY: `place` is unused room for one `T`.
         unsafe { place.write(value) };
-        place
+        Some(place)
     }
 
-    /// A NUL-ended copy of `text`.
+    /// A NUL-ended copy of `text`. `None` if memory ran out.
     #[inline]
-    pub(crate) fn string(&mut self, text: &[u8]) -> *mut c_char {
-        let copy = self.reserve::<u8>(text.len() + 1);
-        // SAFETY: the place is new, and fits the text and a NUL.
+    pub(crate) fn try_string(&mut self, text: &[u8]) -> Option<*mut c_char> {
+        let copy = self.try_reserve::<u8>(text.len() + 1)?;
+        // SAFETY: `copy` is unused room for the text and a NUL.
         unsafe {
             copy.copy_from_nonoverlapping(text.as_ptr(), text.len());
             copy.add(text.len()).write(0);
         }
-        copy.cast()
+        Some(copy.cast())
+    }
+
+    /// Like [`Self::try_reserve`], but a lack of memory is a panic, which fails the export.
+    pub(crate) fn reserve<T>(&mut self, count: usize) -> *mut T {
+        self.try_reserve(count).expect("out of memory")
+    }
+
+    /// Like [`Self::try_string`], but a lack of memory is a panic, which fails the export.
+    pub(crate) fn string(&mut self, text: &[u8]) -> *mut c_char {
+        self.try_string(text).expect("out of memory")
     }
 }
 
 impl Drop for Arena {
     fn drop(&mut self) {
-        for &block in &self.blocks {
-            // SAFETY: each block came from `Box::into_raw`, and is freed once.
-            drop(unsafe { Box::from_raw(block) });
+        while !self.newest_block.is_null() {
+            let block = self.newest_block;
+            // SAFETY: `block` came from `malloc` in `add_block`, which stored the link at its start.
+            unsafe {
+                self.newest_block = block.cast::<*mut c_void>().read();
+                libc::free(block);
+            }
         }
     }
 }

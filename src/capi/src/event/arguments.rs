@@ -1,9 +1,13 @@
 //! The `tep_print_arg` tree of an event, made from the syntax of its print format.
 //!
-//! perf and plugins walk it without checking for NULL, so every operand is a node. C that the tree
-//! has no kind for becomes a node of type `TEP_PRINT_NULL`.
+//! perf and plugins walk it without checking for NULL, so every operand is a node and every table
+//! has an entry. C that the tree has no kind for becomes a node of type `TEP_PRINT_NULL`.
+//!
+//! The builder recurses as deeply as the format nests. What does not recurse is kept out of line,
+//! so that its variables take no stack at each level.
 
 use std::ffi::{c_char, c_ulong};
+use std::fmt;
 use std::ptr::null_mut;
 
 use tep_core::arithmetic::Int;
@@ -18,18 +22,34 @@ use crate::types::*;
 
 type Arg = *mut tep_print_arg;
 
-/// Fills in `print_fmt.format` and `print_fmt.args`, and marks the fields that have tables.
+/// Why an event has no tree.
+#[derive(Debug)]
+pub(super) enum TreeError {
+    Syntax(SyntaxError),
+    OutOfMemory,
+}
+
+impl fmt::Display for TreeError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Syntax(error) => error.fmt(f),
+            Self::OutOfMemory => f.write_str("out of memory"),
+        }
+    }
+}
+
+/// Fills in `print_fmt.format` and `print_fmt.args`, and marks the fields that have tables. After
+/// a failure both members are as they were.
 ///
 /// # Safety
-/// `event` is the C struct of `private`, and no other thread uses it.
+/// `event` is the C struct of `private`. No other thread uses it or its fields.
 pub(super) unsafe fn attach(
     event: *mut tep_event,
     private: &tep_print_parse,
     long_size: u8,
     arena: &mut Arena,
-) -> Result<(), SyntaxError> {
-    let syntax = Syntax::of(&private.format)?;
-    let format = arena.string(&syntax.format);
+) -> Result<(), TreeError> {
+    let syntax = Syntax::of(&private.format).map_err(TreeError::Syntax)?;
     let mut builder = Builder {
         syntax: &syntax,
         event: private,
@@ -39,18 +59,22 @@ pub(super) unsafe fn attach(
         fields_seen: 0,
         pending_flag: 0,
         early_atoms: Vec::new(),
+        folds: true,
         is_extended: false,
+        is_out_of_memory: false,
     };
-    let args = builder.chain(syntax.arguments);
-    // SAFETY: the caller's promise; the atoms are in the arena.
-    unsafe {
-        // perf names each atom after the field before it, and may crash if there is none. Formats
-        // that libtraceevent rejects never showed it such an atom.
-        for &atom in builder.early_atoms.iter().filter(|_| builder.is_extended) {
-            (*atom).r#type = TEP_PRINT_NULL;
-        }
-        ((*event).print_fmt.format, (*event).print_fmt.args) = (format, args);
+    let (format, args) = (builder.string(&syntax.format), builder.chain(syntax.arguments));
+    if builder.is_out_of_memory {
+        return Err(TreeError::OutOfMemory);
     }
+    // perf names each atom after the field before it, and may crash if there is none. Formats that
+    // libtraceevent rejects never showed it such an atom.
+    for &atom in builder.early_atoms.iter().filter(|_| builder.is_extended) {
+        // SAFETY: no allocation failed, so `atom` is a node in the arena.
+        unsafe { (*atom).r#type = TEP_PRINT_NULL };
+    }
+    // SAFETY: `event` is valid, and no other thread uses it.
+    unsafe { ((*event).print_fmt.format, (*event).print_fmt.args) = (format, args) };
     Ok(())
 }
 
@@ -65,14 +89,29 @@ struct Builder<'a> {
     pending_flag: c_ulong,
     /// The atoms that come before any field.
     early_atoms: Vec<Arg>,
+    /// Operators on constants become atoms. As in libtraceevent, they stay inside casts and calls.
+    folds: bool,
     /// The format has C that libtraceevent does not parse.
     is_extended: bool,
+    /// An allocation failed and left a NULL in the tree, which must be discarded.
+    is_out_of_memory: bool,
 }
 
 impl Builder<'_> {
+    fn or_null<T>(&mut self, allocated: Option<*mut T>) -> *mut T {
+        self.is_out_of_memory |= allocated.is_none();
+        allocated.unwrap_or(null_mut())
+    }
+
     #[inline]
     fn add(&mut self, r#type: tep_print_arg_type, anonymous: tep_print_arg_union) -> Arg {
-        self.arena.add(tep_print_arg { next: null_mut(), r#type, anonymous })
+        let node = self.arena.try_add(tep_print_arg { next: null_mut(), r#type, anonymous });
+        self.or_null(node)
+    }
+
+    fn string(&mut self, text: &[u8]) -> *mut c_char {
+        let copy = self.arena.try_string(text);
+        self.or_null(copy)
     }
 
     fn null(&mut self) -> Arg {
@@ -89,18 +128,18 @@ impl Builder<'_> {
         let node =
             self.add(TEP_PRINT_ATOM, tep_print_arg_union { atom: tep_print_arg_atom { atom } });
         if self.fields_seen == 0 {
-            self.early_atoms.push(node);
+            match self.early_atoms.try_reserve(1) {
+                Ok(()) => self.early_atoms.push(node),
+                Err(_) => self.is_out_of_memory = true,
+            }
         }
         node
     }
 
+    #[inline(never)]
     fn operator(&mut self, text: &str, prio: u8, left: Arg, right: Arg) -> Arg {
-        let op = tep_print_arg_op {
-            op: self.arena.string(text.as_bytes()),
-            prio: prio.into(),
-            left,
-            right,
-        };
+        let op =
+            tep_print_arg_op { op: self.string(text.as_bytes()), prio: prio.into(), left, right };
         self.add(TEP_PRINT_OP, tep_print_arg_union { op })
     }
 
@@ -114,7 +153,10 @@ impl Builder<'_> {
         let mut link = &raw mut first;
         for item in self.syntax.items(list) {
             let node = self.node(item);
-            // SAFETY: the link is `first` or in the node before, and nodes are in the arena.
+            if node.is_null() {
+                break;
+            }
+            // SAFETY: `node` is in the arena, and `link` is `first` or a member of the node before.
             unsafe {
                 *link = node;
                 link = &raw mut (*node).next;
@@ -127,23 +169,34 @@ impl Builder<'_> {
     fn constant_text(&mut self, id: NodeId) -> Option<*mut c_char> {
         let (value, Int { signed, .. }) = match self.syntax.node(id) {
             Node::Number(span) | Node::Name(span) => {
-                return Some(self.arena.string(self.syntax.text(span)));
+                return Some(self.string(self.syntax.text(span)));
             }
-            Node::String(span) => {
-                return Some(self.arena.string(&self.syntax.escaped_string(span)));
-            }
+            Node::String(span) => return Some(self.string(&self.syntax.escaped_string(span))),
             Node::SizeOf(operand) => {
                 self.field_size(operand).or_else(|| self.syntax.fold(id, self.long_size))?
             }
             _ => self.syntax.fold(id, self.long_size)?,
         };
+        Some(self.decimal(value, signed))
+    }
+
+    fn decimal(&mut self, value: u64, signed: bool) -> *mut c_char {
         self.digits.clear();
         if signed {
             put_signed(value as i64, &mut self.digits)
         } else {
             put_unsigned(value, &mut self.digits)
         }
-        Some(self.arena.string(&self.digits))
+        let copy = self.arena.try_string(&self.digits);
+        self.or_null(copy)
+    }
+
+    #[inline(never)]
+    fn leaf(&mut self, id: NodeId) -> Arg {
+        match self.constant_text(id) {
+            Some(text) => self.atom(text),
+            None => self.inexpressible(),
+        }
     }
 
     fn field_size(&self, id: NodeId) -> Option<(u64, Int)> {
@@ -154,17 +207,20 @@ impl Builder<'_> {
 
     fn node(&mut self, id: NodeId) -> Arg {
         let node = self.syntax.node(id);
-        if !matches!(node, Node::Field(_) | Node::Cast(..) | Node::Unary(..) | Node::Call(..)) {
+        if self.folds && matches!(node, Node::Binary(..)) {
             if let Some(text) = self.constant_text(id) {
                 return self.atom(text);
             }
         }
         match node {
             Node::Field(name) => self.field(name),
-            Node::Call(name, arguments) => self.call(self.syntax.text(name), arguments),
+            Node::Call(name, arguments) => {
+                self.unfolded(|it| it.call(it.syntax.text(name), arguments))
+            }
             Node::Cast(_, text, operand) => {
-                let r#type = self.arena.string(self.syntax.text(text));
-                let typecast = tep_print_arg_typecast { r#type, item: self.node(operand) };
+                let r#type = self.string(self.syntax.text(text));
+                let typecast =
+                    tep_print_arg_typecast { r#type, item: self.unfolded(|it| it.node(operand)) };
                 self.add(TEP_PRINT_TYPE, tep_print_arg_union { typecast })
             }
             Node::Binary(operator, left, right) => {
@@ -188,8 +244,15 @@ impl Builder<'_> {
                 self.is_extended = true;
                 self.unary(if matches!(node, Node::AddressOf(_)) { "&" } else { "*" }, operand)
             }
-            _ => self.inexpressible(),
+            _ => self.leaf(id),
         }
+    }
+
+    fn unfolded(&mut self, build: impl FnOnce(&mut Self) -> Arg) -> Arg {
+        let folds = std::mem::replace(&mut self.folds, false);
+        let node = build(self);
+        self.folds = folds;
+        node
     }
 
     /// The C struct of a field and its name; NULL and a copy of the name if there is no such field.
@@ -205,16 +268,17 @@ impl Builder<'_> {
             .printed_field_index(name, wants_dynamic)
             .map(|at| self.event.field(at))
         {
-            // SAFETY: the field is the event's.
+            // SAFETY: `field` is one of the event's C structs, which are initialised.
             Some(field) => (field, unsafe { (*field).name }),
-            None => (null_mut(), self.arena.string(name)),
+            None => (null_mut(), self.string(name)),
         }
     }
 
+    #[inline(never)]
     fn field(&mut self, name: Span) -> Arg {
         let (field, name) = self.find_field(name, false);
         if !field.is_null() {
-            // SAFETY: the field is the event's, which no other thread uses yet.
+            // SAFETY: `field` is one of the event's C structs, which no other thread uses yet.
             unsafe { (*field).flags |= std::mem::take(&mut self.pending_flag) };
         }
         self.fields_seen += 1;
@@ -224,7 +288,11 @@ impl Builder<'_> {
         )
     }
 
+    #[inline(never)]
     fn call(&mut self, name: &[u8], arguments: List) -> Arg {
+        if let (b"__builtin_expect", Some([value, _])) = (name, self.syntax.exactly(arguments)) {
+            return self.node(value);
+        }
         let known = match name.strip_prefix(b"__get_") {
             Some(kind) => self.getter(kind.strip_prefix(b"rel_").unwrap_or(kind), arguments),
             None => name.strip_prefix(b"__print_").and_then(|kind| self.printer(kind, arguments)),
@@ -239,6 +307,7 @@ impl Builder<'_> {
         })
     }
 
+    #[inline(never)]
     fn getter(&mut self, kind: &[u8], arguments: List) -> Option<Arg> {
         let Node::Name(name) = self.syntax.node(self.syntax.items(arguments).next()?) else {
             return None;
@@ -307,10 +376,10 @@ impl Builder<'_> {
             return Some(self.inexpressible());
         }
 
-        let entries = self.entries(items);
+        let entries = self.entries(items, is_flags);
         Some(match delimiter {
             Some(delimiter) => {
-                let delim = self.constant_text(delimiter).unwrap_or_else(|| self.arena.string(b""));
+                let delim = self.constant_text(delimiter).unwrap_or_else(|| self.string(b""));
                 let flags = tep_print_arg_flags { field, delim, flags: entries };
                 self.add(TEP_PRINT_FLAGS, tep_print_arg_union { flags })
             }
@@ -322,28 +391,53 @@ impl Builder<'_> {
     }
 
     /// An entry whose key is computed from an identifier is left out: any text would be misread.
-    fn entries(&mut self, items: impl Iterator<Item = NodeId>) -> *mut tep_print_flag_sym {
+    #[inline(never)]
+    fn entries(
+        &mut self,
+        items: impl Iterator<Item = NodeId>,
+        is_flags: bool,
+    ) -> *mut tep_print_flag_sym {
         let mut first = null_mut();
         let mut link = &raw mut first;
         for item in items {
             let Node::Braces(pair) = self.syntax.node(item) else { break };
             let Some([key, name]) = self.syntax.exactly(pair) else { break };
-            if !matches!(self.syntax.node(name), Node::String(_)) {
+            let Node::String(name) = self.syntax.node(name) else { break };
+            let Some(key) = self.key_text(key, is_flags) else { continue };
+            let entry = self.entry(key, &self.syntax.escaped_string(name));
+            if entry.is_null() {
                 break;
             }
-            let key = Some(self.syntax.without_casts(key))
-                .filter(|&bare| matches!(self.syntax.node(bare), Node::Number(_) | Node::Name(_)))
-                .unwrap_or(key);
-            let Some((value, str)) = self.constant_text(key).zip(self.constant_text(name)) else {
-                continue;
-            };
-            let entry = self.arena.add(tep_print_flag_sym { next: null_mut(), value, str });
-            // SAFETY: the link is `first` or in the entry before, and entries are in the arena.
+            // SAFETY: `entry` is in the arena, and `link` is `first` or a member of the entry before.
             unsafe {
                 *link = entry;
                 link = &raw mut (*entry).next;
             }
         }
+        if first.is_null() {
+            // perf reads the first entry without a check. This one names nothing.
+            let key = self.string(b"-1");
+            return self.entry(key, b"");
+        }
         first
+    }
+
+    fn entry(&mut self, value: *mut c_char, name: &[u8]) -> *mut tep_print_flag_sym {
+        let str = self.string(name);
+        let entry = self.arena.try_add(tep_print_flag_sym { next: null_mut(), value, str });
+        self.or_null(entry)
+    }
+
+    fn key_text(&mut self, key: NodeId, is_mask: bool) -> Option<*mut c_char> {
+        let bare = self.syntax.without_casts(key);
+        match self.syntax.node(bare) {
+            Node::Number(_) | Node::Name(_) => self.constant_text(bare),
+            // `1 << 31` is a negative `int`, and perf reads a key with a sign as 0.
+            Node::Binary(..) if is_mask => {
+                let (mask, int) = self.syntax.fold(key, self.long_size)?;
+                Some(self.decimal(Int { signed: false, ..int }.wrap(mask), false))
+            }
+            _ => self.constant_text(key),
+        }
     }
 }

@@ -54,7 +54,7 @@ impl FieldPrinter<'_> {
 /// `field` is valid.
 unsafe fn note_content(field: *mut tep_format_field, content: Content) {
     // SAFETY: the caller's promise.
-    let (flags, string) = (unsafe { shared_flags(field) }, FieldFlags::STRING.0 as usize);
+    let (flags, string) = (unsafe { shared_flags(&field) }, FieldFlags::STRING.0 as usize);
     if content == Content::Binary && flags.load(Ordering::Relaxed) & string != 0 {
         flags.fetch_and(!string, Ordering::Relaxed);
     }
