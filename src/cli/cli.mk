@@ -1,52 +1,58 @@
 # The tep command; see docs/tep.md.
-.PHONY: tep static install-tep uninstall-tep cli-corpus-check bench-tep
-all: tep
+.PHONY: tep tep-files static install-tep uninstall-tep cli-corpus-check bench-tep
+all: tep tep-files
 install: install-tep
 uninstall: uninstall-tep
 corpus-check: cli-corpus-check
 
-DATADIR ?= $(PREFIX)/share
-MANDIR ?= $(DATADIR)/man
-READELF ?= $(shell $(CC) -print-prog-name=readelf)
+# Debian's folder. Most other distributions have site-functions.
+ZSHDIR ?= $(DATADIR)/zsh/vendor-completions
+PARQUET ?= yes
 
 TEP := $(BUILD)/bin/tep
 TEP_FILES := $(BUILD)/tep-files
-TEP_BUILD = $(CARGO_BUILD) build $(CARGO_FLAGS) --profile $(PROFILE) -p tep
-TEP_OUT = $(CARGO_OUT)/$(PROFILE)
+TEP_OPTIONS = $(if $(filter yes,$(PARQUET)),,$(if $(filter no,$(PARQUET)),default-features = false, \
+	$(error PARQUET is yes or no, not '$(PARQUET)')))
+LINKER = $(filter-out %ccache %distcc,$(CC))
 # A tep that runs on this machine, to write the man pages and the completions.
-HOST_TEP = $(if $(CARGO_TARGET),env -u CC -u CFLAGS -u AR $(CARGO) run --locked --quiet -p tep --,$(TEP))
+HOST_TEP = $(if $(CARGO_TARGET),$(CARGO_TARGET_DIR)/debug/tep,$(TEP))
 
-ifdef STATIC
-# With a target named, the flag does not reach the build scripts and macros.
-TEP_TRIPLE := $(or $(CARGO_TARGET),$(shell $(CARGO) -vV | sed -n 's/^host: //p'))
-tep: RUSTC_FLAGS += , "-Ctarget-feature=+crt-static"
-TEP_BUILD = $(CARGO_BUILD) build $(CARGO_FLAGS) --target $(TEP_TRIPLE) --profile $(PROFILE) -p tep
-TEP_OUT = $(CARGO_TARGET_DIR)/$(TEP_TRIPLE)/$(PROFILE)
-endif
+tep: $(TEP)
+tep-files: $(TEP_FILES)/written
 
-tep:
-	$(TEP_BUILD)
-	install -D -m 755 $(TEP_OUT)/tep $(TEP)
+$(TEP): $(BUILD)/obj/tep.checked ;
+$(BUILD)/obj/tep.checked: RUSTC_FLAGS += $(if $(STATIC),-Ctarget-feature=+crt-static)
+$(BUILD)/obj/tep.checked: $(RUST_INPUTS) $(C_INPUTS) $(call settings,PARQUET STATIC)
+	@$(call prepare,src/cli,$(TEP_OPTIONS))
+	CFLAGS=$(call quoted,$(C_FLAGS)) $(CARGO_BUILD) rustc $(call manifest,src/cli) -p tep --bin tep \
+		--target $(TRIPLE) --profile $(PROFILE) $(CARGO_FLAGS) \
+		-- -Clinker=$(firstword $(LINKER)) $(addprefix -Clink-arg=,$(wordlist 2,99,$(LINKER)) $(LINK_FLAGS))
+	@$(call update,$(CARGO_OUT)/$(PROFILE)/tep,$(TEP))
+	@mkdir -p $(@D) && touch $@
 
 static:
 	@$(MAKE) --no-print-directory tep STATIC=1
 	$(READELF) --program-headers --dynamic $(TEP) >$(BUILD)/tep.elf
 	! grep -E 'NEEDED|INTERP' $(BUILD)/tep.elf
 
-install-tep: tep
-	rm -rf $(TEP_FILES) && mkdir -p $(TEP_FILES)/man1
-	$(HOST_TEP) man $(TEP_FILES)/man1
-	for shell in bash zsh fish; do $(HOST_TEP) completions $$shell >$(TEP_FILES)/$$shell || exit; done
+$(TEP_FILES)/written: $(TEP)
+	$(if $(CARGO_TARGET),env -u CC -u CFLAGS -u AR -u RUSTFLAGS $(CARGO_CRATES) build $(call manifest,src/cli) -p tep)
+	rm -rf $(@D) && mkdir -p $(@D)/man1
+	$(HOST_TEP) man $(@D)/man1
+	for shell in bash zsh fish; do $(HOST_TEP) completions $$shell >$(@D)/$$shell || exit; done
+	@touch $@
+
+install-tep: tep tep-files
 	install -D -m 755 $(TEP) $(DESTDIR)$(BINDIR)/tep
-	install -D -m 644 -t $(DESTDIR)$(MANDIR)/man1 $(TEP_FILES)/man1/*.1
+	install -d $(DESTDIR)$(MANDIR)/man1
+	install -m 644 $(TEP_FILES)/man1/*.1 $(DESTDIR)$(MANDIR)/man1
 	install -D -m 644 $(TEP_FILES)/bash $(DESTDIR)$(DATADIR)/bash-completion/completions/tep
-	install -D -m 644 $(TEP_FILES)/zsh $(DESTDIR)$(DATADIR)/zsh/vendor-completions/_tep
+	install -D -m 644 $(TEP_FILES)/zsh $(DESTDIR)$(ZSHDIR)/_tep
 	install -D -m 644 $(TEP_FILES)/fish $(DESTDIR)$(DATADIR)/fish/vendor_completions.d/tep.fish
 
 uninstall-tep:
-	rm -f $(DESTDIR)$(BINDIR)/tep $(DESTDIR)$(MANDIR)/man1/tep.1 $(DESTDIR)$(MANDIR)/man1/tep-*.1
-	rm -f $(addprefix $(DESTDIR)$(DATADIR)/,bash-completion/completions/tep zsh/vendor-completions/_tep \
-		fish/vendor_completions.d/tep.fish)
+	rm -f $(DESTDIR)$(BINDIR)/tep $(DESTDIR)$(MANDIR)/man1/tep.1 $(DESTDIR)$(MANDIR)/man1/tep-*.1 $(DESTDIR)$(ZSHDIR)/_tep
+	rm -f $(addprefix $(DESTDIR)$(DATADIR)/,bash-completion/completions/tep fish/vendor_completions.d/tep.fish)
 
 cli-corpus-check: tep lib plugins
 	SHARED=$(abspath $(SHARED)) TEP=$(abspath $(TEP)) TEP_LIB=$(abspath $(BUILD)/lib) \
@@ -54,7 +60,7 @@ cli-corpus-check: tep lib plugins
 
 $(BUILD)/bench-long.dat: $(SHARED)/corpus/bench.dat src/cli/examples/lengthen.rs
 	@mkdir -p $(@D)
-	$(CARGO_BUILD) run --locked --release -p tep --example lengthen -- $< 10 $@
+	$(CARGO) run --locked --release -p tep --example lengthen -- $< 10 $@
 
 bench-tep: tep $(BUILD)/bench-long.dat
 	python3 -B src/cli/bench.py $(SHARED) $(TEP) $(BUILD)/bench-long.dat

@@ -3,7 +3,7 @@
 PLUGIN_NAMES := cfg80211 function futex hrtimer jbd2 kmem kvm mac80211 net sched_switch scsi tlb xen
 PLUGIN_FOLDER := $(BUILD)/lib/traceevent/plugins
 PLUGIN_FILES := $(PLUGIN_NAMES:%=$(PLUGIN_FOLDER)/plugin_%.so)
-PLUGIN_ARCHIVE := $(CARGO_OUT)/plugins/libtep_plugin_shell.a
+PLUGIN_ARCHIVE := $(BUILD)/obj/libtep_plugin_shell.a
 PLUGIN_SHELL := src/plugins/shell
 
 .PHONY: plugins install-plugins uninstall-plugins
@@ -13,20 +13,24 @@ uninstall: uninstall-plugins
 
 plugins: $(PLUGIN_FILES)
 
-$(PLUGIN_ARCHIVE): FORCE
-	$(CARGO_BUILD) rustc $(CARGO_FLAGS) --profile plugins -p tep-plugin-shell --crate-type staticlib
+$(PLUGIN_ARCHIVE): $(BUILD)/obj/plugins.checked ;
+$(BUILD)/obj/plugins.checked: $(RUST_INPUTS)
+	@$(call prepare,$(PLUGIN_SHELL))
+	$(CARGO_BUILD) rustc $(call manifest,$(PLUGIN_SHELL)) -p tep-plugin-shell --crate-type staticlib \
+		--target $(TRIPLE) --profile plugins $(CARGO_FLAGS)
+	@$(call update,$(CARGO_OUT)/plugins/libtep_plugin_shell.a,$(PLUGIN_ARCHIVE)) && touch $@
 
-$(PLUGIN_FOLDER)/plugin_%.so: $(PLUGIN_SHELL)/entry.c $(PLUGIN_SHELL)/exports.map $(PLUGIN_ARCHIVE) \
+$(PLUGIN_FOLDER)/plugin_%.so: $(PLUGIN_SHELL)/entry.c $(PLUGIN_SHELL)/exports.map $(PLUGIN_ARCHIVE) $(C_INPUTS) \
 		$(BUILD)/lib/libtraceevent.so.1
 	@mkdir -p $(@D)
-	$(CC) -O2 -Wall -Wextra $(C_FLAGS) $(LDFLAGS) -fPIC -shared -DPLUGIN=tep_standard_$* -DIS_$* \
+	$(CC) -O2 -Wall -Wextra -Wl,-z,defs $(C_FLAGS) $(LINK_FLAGS) -fPIC -shared -DPLUGIN=tep_standard_$* -DIS_$* \
 		-Wl,--version-script=$(PLUGIN_SHELL)/exports.map,-u,tep_plugin_loader,-u,tep_plugin_unloader \
-		-Wl,--gc-sections,--as-needed,-z,defs,-z,relro,-z,now \
+		-Wl,--gc-sections,--as-needed,-z,relro,-z,now \
 		-o $@ $< $(PLUGIN_ARCHIVE) $(BUILD)/lib/libtraceevent.so.1
 
 install-plugins: plugins
 	install -d $(DESTDIR)$(LIBDIR)/traceevent/plugins
-	install -m 644 $(PLUGIN_FILES) $(DESTDIR)$(LIBDIR)/traceevent/plugins
+	install -m 755 $(PLUGIN_FILES) $(DESTDIR)$(LIBDIR)/traceevent/plugins
 
 uninstall-plugins:
 	rm -f $(PLUGIN_NAMES:%=$(DESTDIR)$(LIBDIR)/traceevent/plugins/plugin_%.so)

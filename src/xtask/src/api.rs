@@ -14,6 +14,7 @@ use crate::topics::TOPICS;
 
 pub const SOURCE: &str = "src/capi/src";
 const EXPORTS: &str = "src/capi/exports.txt";
+const UNEXPORTED: &str = "Not in the library";
 
 /// The ending of an integer alias that stands for an enum in a parameter.
 const ENUM_ALIAS: &str = "_int";
@@ -39,6 +40,15 @@ pub struct Api {
     pub definitions: Vec<Definition>,
     /// By topic, and then in the order of the source.
     pub exports: Vec<Export>,
+    /// The functions that only the header's template declares.
+    pub unexported: Vec<Export>,
+}
+
+impl Api {
+    /// Every function that has a man page.
+    pub fn functions(&self) -> impl Iterator<Item = &Export> {
+        self.exports.iter().chain(&self.unexported)
+    }
 }
 
 pub fn load() -> Result<Api> {
@@ -96,7 +106,25 @@ pub fn load() -> Result<Api> {
         exports.push((place, Export { name: name.into(), topic, doc: doc.join("\n"), prototype }));
     }
     exports.sort_by_key(|(place, _)| *place);
-    Ok(Api { definitions, exports: exports.into_iter().map(|(_, export)| export).collect() })
+    let exports = exports.into_iter().map(|(_, export)| export).collect();
+    Ok(Api { definitions, exports, unexported: unexported()? })
+}
+
+/// Each paragraph of the template's last section that is a comment and a function.
+fn unexported() -> Result<Vec<Export>> {
+    let template = read("src/xtask/headers/event-parse.h.in")?;
+    let (_, section) =
+        template.split_once(&format!("---- {UNEXPORTED} ----")).context(UNEXPORTED)?;
+    let function = |paragraph: &str| {
+        let (doc, code): (Vec<_>, Vec<_>) =
+            paragraph.lines().partition(|line| line.starts_with("//"));
+        let code = code.join("\n").replace("static inline ", "");
+        let prototype = code.split([';', '{']).next()?.trim().to_owned();
+        let name = prototype.split_once('(')?.0.rsplit([' ', '*']).next()?.to_owned();
+        let doc: Vec<_> = doc.iter().map(|line| line[2..].trim_start()).collect();
+        Some(Export { name, topic: UNEXPORTED, doc: doc.join("\n"), prototype })
+    };
+    Ok(section.split("\n\n").filter(|text| text.starts_with("//")).filter_map(function).collect())
 }
 
 fn is_public(name: &str) -> bool {

@@ -19,10 +19,32 @@ pub fn generate(api: &Api) -> Result<Vec<(String, String)>> {
         let text = read(format!("src/xtask/headers/{header}.in"))?
             .replace("@TYPES@", &types(api, header)?)
             .replace("@FUNCTIONS@", &functions(api, header))
-            .replace("@ERRORS@", &errors);
-        Ok((header.to_owned(), format!("{NOTICE}\n{text}")))
+            .replace("@ERRORS@", &errors)
+            .replace("@VERSION@", env!("CARGO_PKG_VERSION"));
+        Ok((header.to_owned(), with_block_comments(&format!("{NOTICE}\n{text}"))))
     };
     HEADERS.into_iter().map(fill).collect()
+}
+
+/// Turns each run of `//` lines into one `/* */` comment, the only kind that C89 has.
+fn with_block_comments(text: &str) -> String {
+    let comment = |line: &str| {
+        Some(line.trim_start().strip_prefix("//")?.replace("*/", "* /").replace("/*", "/ *"))
+    };
+    let lines: Vec<_> = text.lines().collect();
+    let mut out = String::new();
+    for run in lines.chunk_by(|one, next| comment(one).is_some() && comment(next).is_some()) {
+        let indent = &run[0][..run[0].len() - run[0].trim_start().len()];
+        out += &match &run.iter().filter_map(|line| comment(line)).collect::<Vec<_>>()[..] {
+            [] => format!("{}\n", run[0]),
+            [only] => format!("{indent}/*{only} */\n"),
+            several => {
+                let start = format!("\n{indent} *");
+                format!("{indent}/*{start}{}{start}/\n", several.join(&start))
+            }
+        };
+    }
+    out
 }
 
 fn types(api: &Api, header: &str) -> Result<String> {

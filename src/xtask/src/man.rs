@@ -1,4 +1,4 @@
-//! The man pages: one for each export, from its doc comment, and an overview from `docs/c-api.md`.
+//! The man pages: one for each function, from its doc comment, and an overview from `docs/c-api.md`.
 
 use std::collections::BTreeSet;
 
@@ -14,7 +14,7 @@ const BUILD_LINE: &str = "cc prog.c $(pkg-config --cflags --libs libtraceevent)"
 /// The file name and text of each page.
 pub fn generate(api: &Api, version: &str) -> Result<Vec<(String, String)>> {
     let mut pages = vec![("libtraceevent", overview(api)?)];
-    for export in &api.exports {
+    for export in api.functions() {
         pages.push((&export.name, function_page(api, export)?));
     }
     let file = |(name, body): (&str, String)| {
@@ -31,7 +31,8 @@ fn overview(api: &Api) -> Result<String> {
     page += &section("SYNOPSIS", &verbatim(&format!("{includes}\n{BUILD_LINE}")));
     page += &section("DESCRIPTION", &from_markdown(&read("docs/c-api.md")?, &[])?);
     page += ".SH FUNCTIONS\n";
-    for exports in api.exports.chunk_by(|one, next| one.topic == next.topic) {
+    let functions: Vec<_> = api.functions().collect();
+    for exports in functions.chunk_by(|one, next| one.topic == next.topic) {
         page += &format!(".SS {}\n", escape(exports[0].topic));
         for export in exports {
             page += &format!(".TP\n.BR {} (3)\n{}\n", export.name, escape(&summary(export)));
@@ -63,7 +64,7 @@ fn function_page(api: &Api, export: &Export) -> Result<String> {
         page += &section(title, &from_markdown(text, &parameters)?);
     }
     let related: BTreeSet<_> = words(&export.doc)
-        .filter(|word| *word != export.name && api.exports.iter().any(|other| other.name == *word))
+        .filter(|word| *word != export.name && api.functions().any(|other| other.name == *word))
         .collect();
     let links: String = related.iter().map(|name| format!(".BR {name} (3),\n")).collect();
     Ok(page + &section("SEE ALSO", &(links + ".BR libtraceevent (3)\n")))

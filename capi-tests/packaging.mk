@@ -1,19 +1,23 @@
 # The source tarball, the Debian packages and their checks; see docs/packaging.md.
-.PHONY: dist install-test debs reproducible-check i386-check swap-check live-check
+.PHONY: dist install-test toolchain-test toolchain-check debs reproducible-check i386-check swap-check live-check
 
-VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 DIST := $(BUILD)/libtraceevent-rs-$(VERSION).tar.gz
 DEBS := $(BUILD)/debs
 ROOTS ?= $(BUILD)/roots
-PACKAGE_CHECKS := debian/checks
+PACKAGE_CHECKS := capi-tests/packaging
 
 dist:
-	CARGO='$(CARGO)' debian/make-dist $(DIST)
+	CARGO='$(CARGO)' src/xtask/make-dist $(DIST)
 
 check: install-test
-install-test: all man
-	@$(PACKAGE_CHECKS)/footprint $(BUILD)/lib "$$($(CC) -print-prog-name=strip)"
-	@MAKE='$(MAKE)' $(PACKAGE_CHECKS)/install-uninstall $(abspath $(BUILD))/stage/install
+install-test: all
+	@$(PACKAGE_CHECKS)/footprint $(BUILD)/lib "$$($(CC) -print-prog-name=strip)" $(VERSION)
+	@MAKE='$(MAKE)' $(PACKAGE_CHECKS)/install-uninstall $(abspath $(BUILD))
+
+toolchain-test: TOOLCHAINS = lto fat-lto lld incomplete
+toolchain-check: TOOLCHAINS = arch fedora clang mold lto fat-lto lld incomplete
+toolchain-test toolchain-check: lib plugins
+	@MAKE='$(MAKE)' $(PACKAGE_CHECKS)/toolchains $(BUILD) $(TOOLCHAINS)
 
 # The rest needs root on x86-64, and a Debian mirror the first time.
 
