@@ -75,7 +75,7 @@ help:
 test:
 	@$(REQUIRE_RUST) fmt clippy
 	@.ci/install-packages $$(sed 's/#.*//' .ci/packages)
-	$(MAKE) lint check capi-races toolchain-test RUST_TEST_FLAGS=
+	$(MAKE) lint check capi-races toolchain-test compare-test newcomer-test RUST_TEST_FLAGS=
 
 check: rust-test
 

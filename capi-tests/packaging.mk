@@ -1,5 +1,5 @@
 # The source tarball, the Debian packages and their checks; see docs/packaging.md.
-.PHONY: dist install-test toolchain-test toolchain-check debs reproducible-check i386-check swap-check live-check
+.PHONY: dist install-test toolchain-test toolchain-check newcomer-test debs reproducible-check i386-check swap-check live-check
 
 DIST := $(BUILD)/libtraceevent-rs-$(VERSION).tar.gz
 DEBS := $(BUILD)/debs
@@ -18,6 +18,9 @@ toolchain-test: TOOLCHAINS = lto fat-lto lld incomplete
 toolchain-check: TOOLCHAINS = arch fedora clang mold lto fat-lto lld incomplete
 toolchain-test toolchain-check: lib plugins
 	@MAKE='$(MAKE)' $(PACKAGE_CHECKS)/toolchains $(BUILD) $(TOOLCHAINS)
+
+newcomer-test:
+	@MAKE='$(MAKE)' $(PACKAGE_CHECKS)/newcomer
 
 # The rest needs root on x86-64, and a Debian mirror the first time.
 

@@ -27,9 +27,15 @@ const TYPES: [(&str, usize, bool); 13] = [
     ("u32", 4, false),
 ];
 
-const PRELUDE: &str = "#include <stdbool.h>\n#include <stdio.h>\n\
-    typedef signed char s8; typedef unsigned char u8; typedef unsigned short u16;\n\
-    typedef unsigned u32; typedef long long s64;\n";
+const PRELUDE: &str = r##"
+#include <stdbool.h>
+#include <stddef.h>
+typedef signed char s8; typedef unsigned char u8; typedef unsigned short u16;
+typedef unsigned u32; typedef long long s64;
+#define SHOW(index, e) unsigned long long value = e; \
+    __asm__("# shown %c0 %c1 %c2 %c3 %c4" :: "i"(index), "i"((int)(value >> 32)), "i"((int)value), \
+        "i"((int)sizeof(e)), "i"((typeof(e))-1 < 0))
+"##;
 
 struct Random(u64);
 
@@ -130,40 +136,59 @@ fn print_format(expression: &str) -> String {
     )
 }
 
-fn run_with_gcc(machine_flag: &str, records: &[[u64; TYPES.len()]], formats: &[String]) -> String {
-    let mut source = format!("{PRELUDE}struct record {{");
+/// What `print_format` should give, for each record and in it for each expression.
+///
+/// gcc computes the values as it compiles, and leaves them in comments of the assembly. So nothing
+/// is linked or run, and no 32-bit C library is needed.
+fn values_by_gcc(
+    machine_flag: &str,
+    records: &[[u64; TYPES.len()]],
+    expressions: &[String],
+) -> Vec<String> {
+    let mut source = format!("{PRELUDE}static const struct record {{");
     TYPES.iter().enumerate().for_each(|(at, (name, ..))| write!(source, "{name} f{at};").unwrap());
     source += "} records[] = {";
     for values in records {
         write!(source, "{{{}}},", values.map(|value| format!("{value}ULL")).join(",")).unwrap();
     }
-    writeln!(source, "}};\nint main(void) {{ for (struct record *REC = records; REC < records + {RECORDS}; REC++) {{").unwrap();
-    formats.iter().for_each(|format| writeln!(source, "printf({format}); puts(\"\");").unwrap());
-    source += "} }\n";
+    source += "};\n";
+    for record in 0..records.len() {
+        writeln!(source, "#undef REC\n#define REC (&records[{record}])").unwrap();
+        for (number, expression) in expressions.iter().enumerate() {
+            let index = record * expressions.len() + number;
+            writeln!(source, "void f{index}(void) {{ SHOW({index}, ({expression})); }}").unwrap();
+        }
+    }
 
-    let program = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("expressions{machine_flag}"));
-    std::fs::write(program.with_extension("c"), source).unwrap();
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("expressions{machine_flag}.c"));
+    std::fs::write(&path, source).unwrap();
     // The kernel is built with the last two.
-    let flags = [machine_flag, "-w", "-fwrapv", "-funsigned-char", "-o"];
-    let built =
-        Command::new("gcc").args(flags).args([&program, &program.with_extension("c")]).status();
-    assert!(
-        built.is_ok_and(|status| status.success()),
-        "this test needs gcc with {machine_flag} (gcc-multilib)"
-    );
-    let output = Command::new(&program).output().unwrap();
-    assert!(output.status.success());
-    String::from_utf8(output.stdout).unwrap()
+    let flags =
+        [machine_flag, "-w", "-ffreestanding", "-O1", "-S", "-o-", "-fwrapv", "-funsigned-char"];
+    let output = Command::new("gcc").args(flags).arg(&path).output().expect("this test needs gcc");
+    let errors = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success(), "this test needs a gcc that takes {machine_flag}:\n{errors}");
+
+    let assembly = String::from_utf8(output.stdout).unwrap();
+    let mut rows: Vec<Vec<i32>> = (assembly.lines())
+        .filter_map(|line| line.trim().strip_prefix("# shown "))
+        .map(|row| row.split(' ').map(|number| number.parse().unwrap()).collect())
+        .collect();
+    rows.sort();
+    let text = |row: &Vec<i32>| {
+        let value = u64::from(row[1] as u32) << 32 | u64::from(row[2] as u32);
+        format!("{value:x} {} {}", row[3], row[4])
+    };
+    rows.iter().map(text).collect()
 }
 
 fn agree(seed: u64, machine_flag: &str, machines: [Machine; 2]) {
     let mut random = Random(seed);
     let records: [[u64; TYPES.len()]; RECORDS] =
         std::array::from_fn(|_| std::array::from_fn(|_| random.value()));
-    let formats: Vec<_> =
-        (0..EXPRESSIONS).map(|n| print_format(&random.expression(1 + n % 4))).collect();
-    let output = run_with_gcc(machine_flag, &records, &formats);
-    let expected: Vec<_> = output.lines().collect();
+    let expressions: Vec<_> = (0..EXPRESSIONS).map(|n| random.expression(1 + n % 4)).collect();
+    let formats: Vec<_> = expressions.iter().map(|expression| print_format(expression)).collect();
+    let expected = values_by_gcc(machine_flag, &records, &expressions);
     assert_eq!(expected.len(), RECORDS * EXPRESSIONS);
 
     for (index, (values, expected)) in records.iter().zip(expected.chunks(EXPRESSIONS)).enumerate()
