@@ -74,7 +74,7 @@ impl Scalar {
     }
 
     /// The type that a declaration such as `const unsigned long` or `u32` names.
-    pub fn named(declaration: &str) -> Option<Self> {
+    pub(crate) fn named(declaration: &str) -> Option<Self> {
         let mut keywords = Keywords::default();
         for word in declaration.split(' ').map(str::as_bytes) {
             if !keywords.add(word) && !is_qualifier(word) {
@@ -138,8 +138,12 @@ impl Keywords {
     }
 }
 
-/// Typedefs that are the same in every configuration of every architecture. Others, such as
-/// `dma_addr_t`, come from the event's own fields or from BTF.
+/// Typedefs that are the same in every configuration of every architecture. Others come from the
+/// event's own fields or from BTF.
+///
+/// Evidence: C's `<stdint.h>`, the user-space headers `<linux/types.h>` and
+/// `<asm-generic/posix_types.h>`, and the sizes of fields of these types in the formats of Linux 3.4
+/// to 7.2, which a corpus check compares.
 #[inline]
 pub(crate) fn typedef(name: &[u8]) -> Option<Scalar> {
     let (rank, signed) = match name.strip_prefix(b"__").unwrap_or(name) {
@@ -164,6 +168,12 @@ pub(crate) fn typedef(name: &[u8]) -> Option<Scalar> {
         _ => return None,
     };
     Some(Scalar::new(rank, signed))
+}
+
+/// Whether a typedef has 64 bits in every 64-bit kernel, and 32 or 64 in the others, as they were
+/// configured. The evidence is that of [`typedef`].
+pub(crate) fn is_at_least_long(name: &[u8]) -> bool {
+    matches!(name, b"dma_addr_t" | b"phys_addr_t" | b"resource_size_t" | b"sector_t" | b"blkcnt_t")
 }
 
 /// An integer constant, whose type follows from its value, its base and its suffix.

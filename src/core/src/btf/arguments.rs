@@ -36,7 +36,12 @@ pub fn put_arguments(
                     return;
                 }
             }
-            Some(found) => put_scalar(&found, word, width, out),
+            Some(found) => {
+                put_scalar(&found, word, width, out);
+                if found.is_enum() {
+                    put_enum_name(btf, &found, word, width, out);
+                }
+            }
             None => put_prefixed_hex(word, out),
         }
     }
@@ -70,6 +75,18 @@ fn put_scalar(found: &Type<'_>, word: u64, width: usize, out: &mut impl Sink) {
             put_signed(if found.is_signed() { register } else { word as i64 }, out);
         }
         _ => put_prefixed_hex(word, out),
+    }
+}
+
+/// Prints ` [NAME]` if a constant of the enum has the value.
+fn put_enum_name(btf: &Btf, found: &Type<'_>, word: u64, width: usize, out: &mut impl Sink) {
+    let mask = u64::MAX >> (64 - 8 * (found.size() as usize).clamp(1, width));
+    let bits =
+        |item: &[u32]| u64::from(item[1]) | item.get(2).map_or(0, |&high| u64::from(high) << 32);
+    if let Some(item) = found.items().find(|item| (bits(item) ^ word) & mask == 0) {
+        out.put(b" [");
+        out.put(btf.sections.name(item[0]));
+        out.put_byte(b']');
     }
 }
 

@@ -1,7 +1,8 @@
 //! The kernel's description of its own types.
 //!
 //! Loading checks the header and copies the two sections. Each index is built when it is first
-//! needed, and every read is checked, so damage deeper in the data only makes types unknown.
+//! needed, and every read is checked, so damage deeper in the data only makes types unknown. So does
+//! a lack of memory for an index.
 
 mod arguments;
 mod names;
@@ -10,12 +11,12 @@ mod raw;
 #[cfg(test)]
 mod tests;
 
-use std::sync::OnceLock;
-
 pub use arguments::put_arguments;
 use names::NameIndex;
 pub use raw::BtfError;
 use raw::{Kind, Sections, Type};
+
+use crate::memory::{Lazy, OutOfMemory};
 
 /// How many types one may be wrapped in or nested in. It is what ends a cycle.
 const MAX_DEPTH: usize = 32;
@@ -86,10 +87,26 @@ pub struct Member {
 #[derive(Debug)]
 pub struct Btf {
     sections: Sections,
-    functions: OnceLock<NameIndex<TypeId>>,
-    types: OnceLock<NameIndex<TypeId>>,
+    functions: Lazy<NameIndex<TypeId>>,
+    types: Lazy<NameIndex<TypeId>>,
+    constants: Lazy<Constants>,
+}
+
+#[derive(Debug)]
+struct Constants {
     /// An enum, and a position among its constants.
-    constants: OnceLock<NameIndex<(TypeId, u32)>>,
+    index: NameIndex<(TypeId, u32)>,
+    /// Whether any enum is marked as signed or has 64 bits. BTF has had neither before Linux 6.0.
+    has_signs: bool,
+}
+
+/// The value of an enum constant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Constant {
+    /// Its value.
+    pub value: i128,
+    /// Its top bit is set, and the data does not say whether that is a sign.
+    pub is_sign_guessed: bool,
 }
 
 impl Btf {
@@ -97,31 +114,42 @@ impl Btf {
     pub fn parse(data: &[u8]) -> Result<Self, BtfError> {
         Ok(Self {
             sections: Sections::parse(data)?,
-            functions: OnceLock::new(),
-            types: OnceLock::new(),
-            constants: OnceLock::new(),
+            functions: Lazy::default(),
+            types: Lazy::default(),
+            constants: Lazy::default(),
         })
     }
 
     /// The value of an enum constant. `None` also if constants of that name disagree.
-    pub fn constant(&self, name: &[u8]) -> Option<i128> {
-        let index = self.constants.get_or_init(|| {
-            let enums = self.sections.types().filter(|(_, found)| found.is_enum());
-            let constants = enums.flat_map(|(id, found)| {
-                (0..).zip(found.items()).map(move |(position, item)| (item[0], (id, position)))
-            });
-            NameIndex::new(&self.sections, constants)
-        });
+    pub fn constant(&self, name: &[u8]) -> Option<Constant> {
+        let Constants { index, has_signs } =
+            self.constants.get_or_build(|| self.index_constants()).ok()?;
         let mut values = index
             .find(&self.sections, name)
             .filter_map(|(id, position)| self.sections.get(id)?.constant(position as usize));
         let first = values.next()?;
-        values.all(|value| value == first).then_some(first)
+        let is_sign_guessed = !has_signs && first > i32::MAX.into();
+        // A small negative number is far likelier than a mask with its top 16 bits set.
+        let is_negative = is_sign_guessed && first >= 0xffff_0000;
+        let value = if is_negative { (first as i32).into() } else { first };
+        values.all(|value| value == first).then_some(Constant { value, is_sign_guessed })
+    }
+
+    fn index_constants(&self) -> Result<Constants, OutOfMemory> {
+        let mut has_signs = false;
+        let enums = self.sections.types()?.filter(|(_, found)| found.is_enum());
+        let constants = enums.flat_map(|(id, found)| {
+            has_signs |= found.flag || found.kind == Kind::Enum64;
+            (0..).zip(found.items()).map(move |(position, item)| (item[0], (id, position)))
+        });
+        let index = NameIndex::new(&self.sections, constants)?;
+        Ok(Constants { index, has_signs })
     }
 
     /// The type with this name. `None` also if types of that name differ in size.
     pub fn named_type(&self, tag: TypeTag, name: &[u8]) -> Option<TypeId> {
-        let index = self.types.get_or_init(|| self.index_of(|found| found.tag().is_some()));
+        let index =
+            self.types.get_or_build(|| self.index_of(|found| found.tag().is_some())).ok()?;
         let mut ids = index
             .find(&self.sections, name)
             .filter(|&id| self.sections.get(id).is_some_and(|found| found.tag() == Some(tag)));
@@ -226,14 +254,19 @@ impl Btf {
     #[inline]
     fn prototype(&self, symbol: &[u8]) -> Option<Type<'_>> {
         let name = &symbol[..memchr::memchr(b'.', symbol).unwrap_or(symbol.len())];
-        let index =
-            self.functions.get_or_init(|| self.index_of(|found| found.kind == Kind::Function));
+        let index = self
+            .functions
+            .get_or_build(|| self.index_of(|found| found.kind == Kind::Function))
+            .ok()?;
         let function = self.sections.get(index.find(&self.sections, name).next()?)?;
         self.sections.get(function.target()).filter(|found| found.kind == Kind::Prototype)
     }
 
-    fn index_of(&self, wanted: impl Fn(&Type<'_>) -> bool) -> NameIndex<TypeId> {
-        let types = self.sections.types().filter(|(_, found)| wanted(found));
+    fn index_of(
+        &self,
+        wanted: impl Fn(&Type<'_>) -> bool,
+    ) -> Result<NameIndex<TypeId>, OutOfMemory> {
+        let types = self.sections.types()?.filter(|(_, found)| wanted(found));
         NameIndex::new(&self.sections, types.map(|(id, found)| (found.name, id)))
     }
 }

@@ -4,28 +4,28 @@ use super::arguments::put_separator;
 use super::raw::{Kind, Type};
 use super::{Btf, MAX_DEPTH, TypeId};
 use crate::limits::MAX_RECORD_TEXT;
-use crate::sink::Sink;
+use crate::sink::{Scratch, Sink};
 
 impl Btf {
     /// Prints the type and name of each parameter of a function, and returns their number. `None`,
     /// with nothing printed, if the function is not known or its types are damaged.
     pub fn put_parameters(&self, function: &[u8], out: &mut impl Sink) -> Option<usize> {
         let prototype = self.prototype(function)?;
-        let mut text = Vec::new();
+        let mut text = Scratch::default();
         for (position, parameter) in prototype.items().enumerate() {
             put_separator(position, &mut text);
             self.put_type(parameter[1], &mut text)?;
             text.put(self.sections.name(parameter[0]));
-            if text.len() > MAX_RECORD_TEXT {
+            if text.text().len() > MAX_RECORD_TEXT {
                 return None;
             }
         }
-        out.put(&text);
+        out.put(&text.finish().ok()?);
         Some(prototype.items().len())
     }
 
     /// Prints all qualifiers, then the innermost type, then all stars.
-    fn put_type(&self, mut id: TypeId, out: &mut Vec<u8>) -> Option<()> {
+    fn put_type(&self, mut id: TypeId, out: &mut Scratch) -> Option<()> {
         let (mut stars, mut after_star) = (0, false);
         for _ in 0..MAX_DEPTH {
             let found = self.sections.get(id)?;
@@ -47,7 +47,7 @@ impl Btf {
         None
     }
 
-    fn put_innermost_type(&self, found: &Type<'_>, out: &mut Vec<u8>) {
+    fn put_innermost_type(&self, found: &Type<'_>, out: &mut Scratch) {
         let own_name = self.sections.name(found.name);
         let (keyword, name): (&[u8], &[u8]) = match found.kind {
             Kind::Void => (b"", b"void"),

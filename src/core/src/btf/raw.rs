@@ -1,13 +1,16 @@
 //! The binary format: a header, a section of type records, and a section of strings.
 
-use std::sync::OnceLock;
-
 use super::{TypeId, TypeTag};
 use crate::machine::ByteOrder;
+use crate::memory::{self, Lazy, OutOfMemory};
 use crate::text::until_nul;
 
 const MAGIC: u16 = 0xeb9f;
 const HEADER_SIZE: usize = 24;
+/// The size of a header that also locates the layout section.
+const LAYOUT_HEADER_SIZE: u64 = 32;
+/// A record has seven bits for its kind.
+const KIND_COUNT: usize = 128;
 /// The kernel's own limit on the length of a name.
 const MAX_NAME: usize = 512;
 
@@ -24,13 +27,16 @@ pub enum BtfError {
     /// A section does not lie inside the data.
     #[error("the BTF {section} section ends at byte {end}, but there are only {len}")]
     Truncated {
-        /// `type` or `string`.
+        /// `type`, `string` or `layout`.
         section: &'static str,
         /// Where the header says that it ends.
         end: u64,
         /// The length of the data.
         len: usize,
     },
+    /// There is no memory for a copy of it.
+    #[error("there is no memory for the BTF")]
+    OutOfMemory,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,6 +64,7 @@ pub(super) enum Kind {
 }
 
 /// By its number: each kind, the words that follow the three common ones, and the words per item.
+/// Evidence: `<linux/btf.h>`.
 const KINDS: [(Kind, u8, u8); 20] = [
     (Kind::Void, 0, 0),
     (Kind::Int, 1, 0),
@@ -97,7 +104,7 @@ pub(super) struct Type<'a> {
 
 impl<'a> Type<'a> {
     /// The record that `words` start with. `None` if it is cut short or of an unknown kind.
-    #[inline(always)]
+    #[inline]
     fn read(words: &'a [u32]) -> Option<Self> {
         let (&[name, info, size_or_target], rest) = words.split_first_chunk()?;
         let &(kind, fixed_words, item_words) = KINDS.get((info >> 24 & 0x7f) as usize)?;
@@ -172,7 +179,10 @@ pub(super) struct Sections {
     words: Vec<u32>,
     strings: Vec<u8>,
     /// Where each record starts in `words`. The first is type 1.
-    starts: OnceLock<Vec<u32>>,
+    starts: Lazy<Vec<u32>>,
+    /// By kind, as the data itself states them: the bytes that follow the three common words, and the
+    /// bytes per item.
+    layouts: Vec<[u8; 2]>,
 }
 
 impl Sections {
@@ -197,38 +207,61 @@ impl Sections {
         };
         let (types, strings) = (section("type", 8)?, section("string", 16)?);
         let word = |bytes: &[u8]| u32::from_ne_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]);
-        let mut words: Vec<u32> = types.chunks_exact(4).map(word).collect();
+        let layouts = if header(4) >= LAYOUT_HEADER_SIZE { section("layout", 24)? } else { &[] };
+        let layouts = layouts.chunks_exact(4).take(KIND_COUNT).map(|layout| [layout[0], layout[1]]);
+        let no_memory = |OutOfMemory| BtfError::OutOfMemory;
+        let mut words = memory::collect(types.chunks_exact(4).map(word)).map_err(no_memory)?;
         if order != ByteOrder::HOST {
             words.iter_mut().for_each(|word| *word = word.swap_bytes());
         }
-        Ok(Self { words, strings: strings.to_vec(), starts: OnceLock::new() })
+        Ok(Self {
+            words,
+            strings: memory::concat(&[strings]).map_err(no_memory)?,
+            starts: Lazy::default(),
+            layouts: memory::collect(layouts).map_err(no_memory)?,
+        })
     }
 
     /// The types end at the first bad record, since nothing says where the next one starts.
     #[inline]
-    fn starts(&self) -> &[u32] {
-        self.starts.get_or_init(|| {
-            let (mut starts, mut start) = (Vec::with_capacity(self.words.len() / 5), 0);
-            while let Some(found) = Type::read(&self.words[start..]) {
-                starts.push(start as u32);
-                start += 3 + found.data.len();
+    fn starts(&self) -> Result<&Vec<u32>, OutOfMemory> {
+        self.starts.get_or_build(|| {
+            let (mut starts, mut start) = (memory::with_capacity(self.words.len() / 5)?, 0);
+            while let Some(len) = self.record_len(&self.words[start..]) {
+                memory::push(&mut starts, start as u32)?;
+                start += len;
             }
-            starts
+            Ok(starts)
         })
+    }
+
+    /// The length in words of the record that `words` start with. The layout section gives that of
+    /// kinds that are newer than this code.
+    fn record_len(&self, words: &[u32]) -> Option<usize> {
+        if let Some(found) = Type::read(words) {
+            return Some(3 + found.data.len());
+        }
+        let info = *words.get(1)?;
+        let kind = Some((info >> 24 & 0x7f) as usize).filter(|&kind| kind >= KINDS.len())?;
+        let [fixed, each] = self.layouts.get(kind)?.map(u64::from);
+        let bytes = 12 + fixed + each * u64::from(info & 0xff_ffff);
+        (bytes % 4 == 0 && bytes / 4 <= words.len() as u64).then_some((bytes / 4) as usize)
     }
 
     #[inline]
     pub(super) fn get(&self, id: TypeId) -> Option<Type<'_>> {
         match id.checked_sub(1) {
             Some(position) => {
-                Type::read(&self.words[*self.starts().get(position as usize)? as usize..])
+                Type::read(&self.words[*self.starts().ok()?.get(position as usize)? as usize..])
             }
             None => Type::read(&[0; 3]),
         }
     }
 
-    pub(super) fn types(&self) -> impl Iterator<Item = (TypeId, Type<'_>)> {
-        (1..).zip(self.starts().iter().map_while(|&at| Type::read(&self.words[at as usize..])))
+    /// The types of known kinds.
+    pub(super) fn types(&self) -> Result<impl Iterator<Item = (TypeId, Type<'_>)>, OutOfMemory> {
+        let starts = (1..).zip(self.starts()?);
+        Ok(starts.filter_map(|(id, &at)| Some((id, Type::read(&self.words[at as usize..])?))))
     }
 
     /// The string at `offset`; empty if there is none.

@@ -116,17 +116,73 @@ fn parameters(btf: &Btf, function: &str) -> (Option<usize>, String) {
     (btf.put_parameters(function.as_bytes(), &mut out), String::from_utf8_lossy(&out).into_owned())
 }
 
+fn value_of(btf: &Btf, name: &[u8]) -> Option<i128> {
+    btf.constant(name).map(|constant| constant.value)
+}
+
+#[test]
+fn without_signs_a_small_negative_constant_is_taken_for_one() {
+    let mut b = Builder::new();
+    b.list(
+        Kind::Enum,
+        0,
+        "",
+        4,
+        &[("FAILED", &[-2i32 as u32]), ("TOP", &[1 << 31]), ("ONE", &[1])],
+    );
+    let found = |name: &[u8]| b.finish().constant(name).map(|c| (c.value, c.is_sign_guessed));
+    assert_eq!(found(b"FAILED"), Some((-2, true)));
+    assert_eq!(found(b"TOP"), Some((1 << 31, true)));
+    assert_eq!(found(b"ONE"), Some((1, false)));
+    b.list(Kind::Enum, FLAG, "", 4, &[("SIGNED", &[1])]);
+    assert_eq!(value_of(&b.finish(), b"FAILED"), Some(0xffff_fffe));
+}
+
+#[test]
+fn the_layout_section_gives_the_size_of_unknown_kinds() {
+    const NEW_KIND: u32 = 21;
+    let mut b = Builder::new();
+    b.words.extend([0, NEW_KIND << 24 | 2, 0, 7, 7, 7, 7, 7]);
+    b.count += 1;
+    let mode = b.list(Kind::Enum, 0, "mode", 4, &[("AFTER", &[3])]);
+    assert_eq!(value_of(&b.finish(), b"AFTER"), None);
+
+    let (types, strings) = (4 * b.words.len() as u32, b.strings.len() as u32);
+    let mut layouts = vec![0; NEW_KIND as usize];
+    layouts.push(u32::from_le_bytes([4, 8, 0, 0]));
+    let layout = 4 * layouts.len() as u32;
+    let header = [0x0001_eb9f, 32, 0, types, types + layout, strings, types, layout];
+    let words = header.iter().chain(&b.words).chain(&layouts).flat_map(|word| word.to_le_bytes());
+    let btf = Btf::parse(&words.chain(b.strings.iter().copied()).collect::<Vec<_>>()).unwrap();
+    assert_eq!(value_of(&btf, b"AFTER"), Some(3));
+    assert_eq!(btf.named_type(TypeTag::Enum, b"mode"), Some(mode));
+    assert_eq!(btf.shape(mode - 1), Shape::Other);
+}
+
+#[test]
+fn an_enum_argument_is_followed_by_its_name() {
+    let mut b = Builder::new();
+    let small = b.list(Kind::Enum, FLAG, "", 4, &[("BAD", &[u32::MAX]), ("DARK", &[5])]);
+    let small = b.add(Kind::Typedef, "roast_t", small, &[]);
+    let wide = b.list(Kind::Enum64, 0, "", 8, &[("HIGH", &[1, 1])]);
+    b.function("f", &[("a", &[small]), ("b", &[wide])]);
+    let text = |words: &[u64]| arguments(Some(&b.finish()), "f", words, 8);
+    assert_eq!(text(&[5, 1 << 32 | 1]), "a=5 [DARK], b=4294967297 [HIGH]");
+    assert_eq!(text(&[u64::MAX, 1]), "a=-1 [BAD], b=1");
+    assert_eq!(text(&[9, 0]), "a=9, b=0");
+}
+
 #[test]
 fn constants_in_either_byte_order() {
     for order in [ByteOrder::Little, ByteOrder::Big] {
         let btf = Btf::parse(&sample().bytes(order)).unwrap();
-        assert_eq!(btf.constant(b"BAD"), Some(-1));
-        assert_eq!(btf.constant(b"TOP"), Some(1 << 31));
-        assert_eq!(btf.constant(b"HUGE"), Some(0xffff_ffff_0000_0001));
-        assert_eq!(btf.constant(b"LOW"), Some(-0xffff_ffff));
-        assert_eq!(btf.constant(b"TWICE"), Some(1));
-        assert_eq!(btf.constant(b"CLASH"), None);
-        assert_eq!(btf.constant(b"mode"), None);
+        assert_eq!(value_of(&btf, b"BAD"), Some(-1));
+        assert_eq!(value_of(&btf, b"TOP"), Some(1 << 31));
+        assert_eq!(value_of(&btf, b"HUGE"), Some(0xffff_ffff_0000_0001));
+        assert_eq!(value_of(&btf, b"LOW"), Some(-0xffff_ffff));
+        assert_eq!(value_of(&btf, b"TWICE"), Some(1));
+        assert_eq!(value_of(&btf, b"CLASH"), None);
+        assert_eq!(value_of(&btf, b"mode"), None);
     }
 }
 
@@ -160,7 +216,7 @@ fn members_are_found_through_anonymous_ones() {
 #[test]
 fn a_run_builds_only_the_indexes_that_it_needs() {
     let btf = sample().finish();
-    assert_eq!(btf.constant(b"TWICE"), Some(1));
+    assert_eq!(value_of(&btf, b"TWICE"), Some(1));
     assert!(btf.constants.get().is_some());
     assert!(btf.functions.get().is_none() && btf.types.get().is_none());
 }
@@ -170,7 +226,10 @@ fn arguments_print_by_type() {
     let btf = sample().finish();
     let print = |function, words: &[u64], size| arguments(Some(&btf), function, words, size);
     let minus_two = -2i64 as u64;
-    assert_eq!(print("scalars", &[16, minus_two, 0x141, 1, 9], 8), "p=0x10, pid=-2, c=0x41, m=1");
+    assert_eq!(
+        print("scalars", &[16, minus_two, 0x141, 1, 9], 8),
+        "p=0x10, pid=-2, c=0x41, m=1 [TWICE]"
+    );
     assert_eq!(print("scalars", &[0, minus_two, 0, minus_two], 4), "p=0x0, pid=-2, c=0x0, m=-2");
     assert_eq!(print("scalars.isra.0", &[16, 0x7_0000_0003], 8), "p=0x10, pid=3, ...");
     assert_eq!(print("by_value", &[1, 2, 3, 4], 8), "pair=(STRUCT)[0x1:0x2], data=0x3");
@@ -228,7 +287,7 @@ fn damage_to_any_byte_gives_bounded_answers() {
             let aggregate = matches!(btf.shape(id), Shape::Aggregate { .. });
             assert!(btf.member(id, b"low").is_none() || aggregate);
         }
-        assert!(btf.constant(b"HUGE").is_none_or(|value| value.unsigned_abs() < 1 << 64));
+        assert!(value_of(&btf, b"HUGE").is_none_or(|value| value.unsigned_abs() < 1 << 64));
         assert_ne!(btf.named_type(TypeTag::Struct, b"clash"), Some(0));
         for function in ["scalars", "by_value"] {
             assert!(arguments(Some(&btf), function, &[1; 6], 8).len() < 4096);

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use crate::machine::{ByteOrder, sign_extend};
+use crate::machine::{ByteOrder, Machine, sign_extend};
+use crate::scalar::Scalar;
+use crate::syntax::Syntax;
 use crate::text::{self, is_word_byte};
 
 /// What the declaration of a field says about it. The bits are those of libtraceevent's
@@ -97,18 +99,15 @@ impl Layout {
         if !self.flags.has(FieldFlags::DYNAMIC) {
             return Some(offset..if self.trailing { record.len() } else { end });
         }
-        let location = self.unsigned(record, order)?;
         let base = if self.flags.has(FieldFlags::RELATIVE) { end } else { 0 };
-        let start = base + (location & 0xffff) as usize;
-        // The first kernels with dynamic fields stored a place and no length.
-        let has_length = self.size > 2;
-        Some(
-            start..if has_length {
-                start + (location >> 16 & 0xffff) as usize
-            } else {
-                record.len()
-            },
-        )
+        if self.size == 2 {
+            // The first kernels with dynamic fields stored a place and no length.
+            return Some(base + usize::from(order.u16(record, offset)?)..record.len());
+        }
+        // Synthetic events declare eight bytes, and use the first four.
+        let location = order.u32(record, offset).filter(|_| self.size >= 4)? as usize;
+        let start = base + (location & 0xffff);
+        Some(start..start + (location >> 16))
     }
 
     /// Its data. `None` unless all of it is inside the record.
@@ -150,6 +149,10 @@ impl Field {
 
         let mut field = Self::declared(std::str::from_utf8(declaration.trim_ascii()).ok()?)?;
         field.layout.flags.set(FieldFlags::SIGNED, signed != 0);
+        if size == 2 && field.layout.flags.has(FieldFlags::DYNAMIC) {
+            // Kernels that locate data with two bytes have only strings, and give them no type.
+            field.layout.flags.0 |= FieldFlags::ARRAY.0 | FieldFlags::STRING.0;
+        }
         field.layout.offset = offset;
         field.layout.size = size;
         Some(field)
@@ -185,12 +188,8 @@ impl Field {
         flags.set(FieldFlags::ARRAY, first_bracket.is_some());
         flags.set(FieldFlags::STRING, first_bracket.is_some() && has_bytes);
 
-        let array_len = brackets
-            .strip_prefix('[')
-            .and_then(|inside| text::leading_c_number(inside.as_bytes().trim_ascii_start()))
-            .filter(|(_, rest)| rest.trim_ascii() == b"]")
-            .and_then(|(len, _)| u32::try_from(len).ok())
-            .unwrap_or(0);
+        let inside = brackets.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
+        let array_len = inside.and_then(array_length).unwrap_or(0);
         let layout = Layout { flags, ..Layout::default() };
         Some(Self { name: name.to_owned(), type_name, array_len, layout })
     }
@@ -200,6 +199,47 @@ impl Field {
         let name = self.type_name.split('[').next().unwrap_or_default();
         name.trim_start_matches("__data_loc").trim_start_matches("__rel_loc").trim()
     }
+
+    /// The size of the field, or of one element if it is an array. It follows from the format's
+    /// numbers where they give it, and otherwise from the type, if that is a pointer or an integer.
+    pub fn element_size(&self, machine: Machine) -> Option<u32> {
+        let element = self.element_type();
+        self.stated_element_size().or_else(|| match element {
+            // A mask of CPUs is an array of longs.
+            _ if element.ends_with('*') || element == "cpumask_t" => Some(machine.long_size.into()),
+            _ => Some(Scalar::named(element)?.on(machine.long_size).size.into()),
+        })
+    }
+
+    /// The same by the format's numbers alone.
+    pub(crate) fn stated_element_size(&self) -> Option<u32> {
+        let Layout { size, flags, .. } = self.layout;
+        match self.layout.is_array() {
+            _ if flags.has(FieldFlags::DYNAMIC) => None,
+            true => {
+                (size > 0 && size.checked_rem(self.array_len)? == 0).then(|| size / self.array_len)
+            }
+            false => Some(size),
+        }
+    }
+}
+
+/// The value of what stands between an array's brackets, if it is a number or arithmetic on numbers.
+fn array_length(inside: &str) -> Option<u32> {
+    let value = match text::leading_c_number(inside.trim_ascii().as_bytes()) {
+        Some((value, b"")) => value,
+        // The size of a type is not known without the machine.
+        _ if inside.contains("sizeof") || !inside.contains(|c: char| c.is_ascii_digit()) => {
+            return None;
+        }
+        _ => {
+            let text = format!("\"\", {inside}");
+            let syntax = Syntax::parse(text.as_bytes()).ok()?;
+            let [length] = syntax.exactly(syntax.arguments)?;
+            syntax.fold(length, 8)?.0
+        }
+    };
+    u32::try_from(value).ok()
 }
 
 /// Appends the tokens of `source` with single spaces between them, and notes what they say in

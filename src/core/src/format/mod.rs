@@ -8,6 +8,7 @@ pub use common::{CommonFields, UsualHeader};
 pub use field::{Field, FieldFlags, Layout};
 pub use header_page::HeaderPage;
 
+use crate::syntax::has_no_arguments;
 use crate::text::{self, excerpt, is_blank, take_line};
 
 /// Why a `format` file could not be read. A bad print format is not among the causes: such an event
@@ -43,7 +44,8 @@ pub struct EventFormat {
     pub fields: Vec<Field>,
     /// How many of [`Self::fields`] are common.
     pub common_count: usize,
-    /// What follows `print fmt:`, if the file has that line.
+    /// What follows `print fmt:`, if the file has that line. The oldest kernels give the tracer's own
+    /// events no arguments, and mean the fields in order; those are filled in.
     pub print_text: Option<Box<[u8]>>,
 }
 
@@ -80,8 +82,13 @@ impl EventFormat {
         }
         fields.shrink_to_fit();
 
-        let print_text = value_of(rest, b"print fmt")
+        let mut print_text = value_of(rest, b"print fmt")
             .map(|text| if crlf { without_carriage_returns(text) } else { text.into() });
+        if let Some(text) = &mut print_text {
+            if system == "ftrace" && has_no_arguments(text) {
+                *text = with_fields_as_arguments(text, &fields[common_count..]);
+            }
+        }
         let name = String::from_utf8_lossy(name).into_owned();
         Ok(Self { system: system.to_owned(), name, id, fields, common_count, print_text })
     }
@@ -143,6 +150,11 @@ fn read_fields(rest: &mut &[u8], fields: &mut Vec<Field>) -> Result<(), FormatEr
         fields.push(Field::parse(line).ok_or_else(|| FormatError::Field(excerpt(line)))?);
     }
     Ok(())
+}
+
+fn with_fields_as_arguments(format: &[u8], fields: &[Field]) -> Box<[u8]> {
+    let arguments = fields.iter().flat_map(|field| b", REC->".iter().chain(field.name.as_bytes()));
+    format.iter().chain(arguments).copied().collect()
 }
 
 fn without_carriage_returns(text: &[u8]) -> Box<[u8]> {

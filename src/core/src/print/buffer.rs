@@ -27,6 +27,8 @@ pub(super) enum Style {
     Hex(Option<u8>),
     /// `{0x1,0x2}`, from elements of this size.
     Integers(Number),
+    /// The same of bytes, and then their text in quotes if they are all printable.
+    BytesAndText,
     Bitmap,
     CpuList,
     /// Return addresses, one a line.
@@ -76,6 +78,10 @@ impl Buffer {
         match &self.style {
             Style::Hex(separator) => put_hex_bytes(bytes, *separator, out),
             Style::Integers(_) => put_integers(bytes, unit, machine.order, out),
+            Style::BytesAndText => {
+                put_integers(bytes, 1, machine.order, out);
+                put_quoted_if_printable(bytes, out);
+            }
             Style::Bitmap => put_bitmap(bytes, bits, machine, out).ok_or(Fault::Outside)?,
             Style::CpuList => put_bitmap_list(bytes, bits, machine, out).ok_or(Fault::Outside)?,
             Style::Stack => put_stack(bytes, context, out),
@@ -100,6 +106,18 @@ fn put_integers(bytes: &[u8], size: u64, order: ByteOrder, out: &mut impl Sink) 
         put_prefixed_hex(order.read(element, 0, element.len()).unwrap_or(0), out);
     }
     out.put_byte(b'}');
+}
+
+/// Prints a space and the bytes in quotes, unless there are none or one is not text.
+fn put_quoted_if_printable(bytes: &[u8], out: &mut impl Sink) {
+    if bytes.is_empty() || !bytes.iter().all(|byte| matches!(byte, b'\n' | b' '..=b'~')) {
+        return;
+    }
+    out.put(b" \"");
+    for &byte in bytes {
+        if byte == b'\n' { out.put(b"\\n") } else { out.put_byte(byte) }
+    }
+    out.put_byte(b'"');
 }
 
 fn put_stack(bytes: &[u8], context: &Context<'_>, out: &mut impl Sink) {

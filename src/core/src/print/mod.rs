@@ -40,8 +40,8 @@ pub struct Program {
     steps: Box<[op::Step]>,
     machine: Machine,
     kind: Kind,
-    /// For each field, the steps that print it as it is.
-    direct_uses: Vec<Vec<raw::DirectUse>>,
+    /// How the print format uses each field.
+    field_uses: Vec<raw::FieldUse>,
     usage: Usage,
 }
 
@@ -64,15 +64,17 @@ impl Program {
                 compile::compile(event, &syntax, definitions),
             ),
             Err(error) => {
-                (Kind::Failed(Box::new((error, event.own_fields().to_vec()))), Default::default())
+                let field_uses = event.fields.iter().map(raw::FieldUse::by_declaration).collect();
+                let kind = Kind::Failed(Box::new((error, event.own_fields().to_vec())));
+                (kind, compile::Compiled { field_uses, ..Default::default() })
             }
         };
-        let compile::Compiled { steps, mut direct_uses, usage } = compiled;
+        let compile::Compiled { steps, mut field_uses, usage } = compiled;
         if matches!(kind, Kind::BinaryPrint(_)) {
             // Its print format is not the one that its records are printed with.
-            direct_uses.clear();
+            field_uses.iter_mut().for_each(|used| used.direct.clear());
         }
-        Self { steps: steps.into(), machine, kind, direct_uses, usage }
+        Self { steps: steps.into(), machine, kind, field_uses, usage }
     }
 
     /// Why the print format is not understood, if it is not.
@@ -106,9 +108,16 @@ impl Program {
             Kind::BinaryPrint(fields) => fields.print(context, out),
             Kind::Failed(failed) => {
                 out.put(FAILED_PREFIX);
-                for field in &failed.1 {
+                let uses = &self.field_uses[self.field_uses.len() - failed.1.len()..];
+                for (field, used) in failed.1.iter().zip(uses) {
                     put_field_name(field.name.as_bytes(), out);
-                    let _ = print_field(&field.layout, context.record, self.machine.order, out);
+                    let _ = raw::print_declared(
+                        &field.layout,
+                        used.bytes,
+                        context.record,
+                        self.machine.order,
+                        out,
+                    );
                 }
             }
         }

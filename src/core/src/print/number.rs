@@ -10,6 +10,7 @@ use crate::arithmetic::{BinaryOp, Int, UnaryOp};
 use crate::format::Layout;
 use crate::limits::{MAX_COMPILE_STEPS, MAX_NESTING};
 use crate::machine::sign_extend;
+use crate::sink::Scratch;
 
 /// An expression whose value is held as [`crate::arithmetic`] says.
 #[derive(Clone, Debug)]
@@ -248,7 +249,7 @@ impl Operation {
             Self::Length(layout) => {
                 layout.extent(context.record, order).ok_or(Fault::Outside)?.len() as u64
             }
-            Self::Call(call) => call.run(context, &mut Vec::new())?,
+            Self::Call(call) => call.run(context, &mut Scratch::default())?,
         })
     }
 }

@@ -300,7 +300,9 @@ pub(super) fn with_stars(
     precision: Option<u64>,
 ) -> Evaluated<Spec> {
     width.inspect(|&width| spec.set_width(width as i32));
-    precision.inspect(|&precision| spec.set_precision(precision as i32));
+    // Unlike the C library, the kernel prints none of a string whose precision is negative.
+    let least = if spec.letter == b's' { 0 } else { i32::MIN };
+    precision.inspect(|&precision| spec.set_precision((precision as i32).max(least)));
     if spec.is_too_wide() { Err(Fault::TooWide) } else { Ok(spec) }
 }
 

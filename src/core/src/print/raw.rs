@@ -4,12 +4,38 @@ use super::context::{Context, Fault};
 use super::op::Op;
 use super::value_text::put_symbol;
 use super::{Host, Program};
-use crate::format::{FieldFlags, Layout};
+use crate::format::{Field, FieldFlags, Layout};
 use crate::limits::MAX_RECORD_TEXT;
 use crate::machine::{ByteOrder, sign_extend};
 use crate::printf::{Extension, put_hex_byte, put_prefixed_hex, put_signed, put_unsigned};
 use crate::sink::Sink;
 use crate::text::until_nul;
+
+/// How a print format uses one field.
+#[derive(Debug)]
+pub(super) struct FieldUse {
+    pub(super) direct: Vec<DirectUse>,
+    pub(super) bytes: ByteUse,
+}
+
+impl FieldUse {
+    /// What is known of a field that the print format does not use.
+    pub(super) fn by_declaration(field: &Field) -> Self {
+        let is_text = matches!(field.element_type(), "char" | "const char");
+        Self { direct: Vec::new(), bytes: if is_text { ByteUse::Text } else { ByteUse::Either } }
+    }
+}
+
+/// What an array of bytes is taken for. Of several uses, the one that is listed first counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum ByteUse {
+    /// A string. What follows its NUL is left over from earlier records.
+    Text,
+    /// Numbers, such as an address or a command.
+    Binary,
+    /// It may be either, so it prints as text only if that hides no byte but zeros.
+    Either,
+}
 
 /// A conversion of the print format whose argument is just a field, perhaps with casts.
 #[derive(Debug)]
@@ -77,7 +103,10 @@ impl<'a> RawPrinter<'a> {
         out: &mut impl Sink,
     ) -> Content {
         let program = self.program;
-        let uses = program.direct_uses.get(field).map_or(&[][..], Vec::as_slice);
+        let (uses, byte_use) = match program.field_uses.get(field) {
+            Some(used) => (&used.direct[..], used.bytes),
+            None => (&[][..], ByteUse::Text),
+        };
         let order = program.machine.order;
         // Old kernels write `char buf` and `u32 buf`, with no brackets.
         let may_be_text =
@@ -92,7 +121,7 @@ impl<'a> RawPrinter<'a> {
         let format_is_spent = self.next_step == program.steps.len();
         let Some(used) = used.filter(|_| !layout.flags.has(FieldFlags::ARRAY) && !format_is_spent)
         else {
-            return print_field(layout, record, order, out);
+            return print_declared(layout, byte_use, record, order, out);
         };
 
         self.next_step = used.step + 1;
@@ -124,6 +153,22 @@ pub fn print_field(
     order: ByteOrder,
     out: &mut impl Sink,
 ) -> Content {
+    let byte_use = if layout.flags.has(FieldFlags::ARRAY) || layout.trailing {
+        ByteUse::Text
+    } else {
+        ByteUse::Either
+    };
+    print_declared(layout, byte_use, record, order, out)
+}
+
+/// The same, for a field whose bytes are taken as `byte_use` says.
+pub(super) fn print_declared(
+    layout: &Layout,
+    byte_use: ByteUse,
+    record: &[u8],
+    order: ByteOrder,
+    out: &mut impl Sink,
+) -> Content {
     let has = |flag| layout.flags.has(flag);
     if layout.is_array() || !matches!(layout.size, 1 | 2 | 4 | 8) {
         if let Some(start) = start_of_cut_array(layout, record) {
@@ -133,8 +178,18 @@ pub fn print_field(
             return Content::AsDeclared;
         }
         let is_printable = |byte: &u8| matches!(byte, b'\t'..=b'\r' | b' '..=b'~');
-        let may_be_text = has(FieldFlags::STRING) || (layout.trailing && !has(FieldFlags::ARRAY));
-        let is_text = |bytes: &[u8]| may_be_text && until_nul(bytes).iter().all(is_printable);
+        // Old kernels declare strings without brackets.
+        let may_be_text = has(FieldFlags::STRING)
+            || (!has(FieldFlags::ARRAY) && (layout.trailing || byte_use == ByteUse::Text));
+        let is_text = |bytes: &[u8]| {
+            let (text, rest) = bytes.split_at(until_nul(bytes).len());
+            let is_allowed = match byte_use {
+                ByteUse::Text => true,
+                ByteUse::Binary => false,
+                ByteUse::Either => rest.iter().all(|&byte| byte == 0),
+            };
+            may_be_text && is_allowed && text.iter().all(is_printable)
+        };
         let content = print_bytes(layout.bytes(record, order), is_text, out);
         return if has(FieldFlags::STRING) { content } else { Content::AsDeclared };
     }

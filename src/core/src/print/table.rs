@@ -65,10 +65,11 @@ impl Sieve {
 }
 
 impl Table {
-    /// Of entries with the same key the first wins.
+    /// Of entries with the same key the first wins. The kernel takes an empty name for none.
     pub(super) fn symbols(mut entries: Vec<Entry>) -> Self {
         entries.sort_by_key(|entry| entry.key);
         entries.dedup_by_key(|entry| entry.key);
+        entries.retain(|entry| !entry.name().is_empty());
         Self { entries, kind: Kind::Symbols }
     }
 

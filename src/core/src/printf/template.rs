@@ -71,6 +71,15 @@ impl Template {
         Self { pieces, tail: literal.into() }
     }
 
+    /// Makes each `%.*s` a `%s`.
+    pub(crate) fn drop_string_precisions(&mut self) {
+        for Piece { spec, .. } in &mut self.pieces {
+            if spec.letter == b's' && spec.flags == Spec::PRECISION | Spec::STAR_PRECISION {
+                spec.flags = 0;
+            }
+        }
+    }
+
     /// How many arguments `format` takes.
     pub fn argument_count(format: &[u8]) -> usize {
         let stars = Spec::STAR_WIDTH | Spec::STAR_PRECISION;

@@ -4,7 +4,7 @@
 
 use super::lexer::{Kind, Token};
 use super::parser::{ListBuilder, Parsed, Parser};
-use super::{Node, NodeId};
+use super::{Node, NodeId, Span};
 use crate::arithmetic::BinaryOp;
 use crate::btf::TypeTag;
 use crate::scalar::{Keywords, is_qualifier, typedef};
@@ -51,6 +51,11 @@ impl Parser<'_> {
         match next.kind {
             Kind::Mark(b')' | b',') => is_pointer || typedef(word).is_some(),
             Kind::Mark(b'[') => typedef(word).is_some(),
+            // `name (*)` cannot be a call.
+            Kind::Mark(b'(') => {
+                let star = self.after(next);
+                star.kind == STAR && matches!(self.after(star).kind, Kind::Mark(b')'))
+            }
             _ => false,
         }
     }
@@ -82,7 +87,7 @@ impl Parser<'_> {
             return false;
         }
         let mut next = self.after(self.token);
-        if is_type_word(self.word()) || next.kind == Kind::Word {
+        if is_type_word(self.word()) || typedef(self.word()).is_some() || next.kind == Kind::Word {
             return true;
         }
         while next.kind == STAR {
@@ -93,17 +98,45 @@ impl Parser<'_> {
 
     pub(super) fn type_name(&mut self) -> Parsed {
         let base = self.base_type()?;
-        let pointer = self.pointers(base)?;
-        self.array_suffixes(pointer)
+        Ok(self.declarator(base, false)?.0)
+    }
+
+    /// What follows the base type: `*name[2]`, `(*name)[2]` or `(*name)(int)`. Returns the whole type,
+    /// and the name if there is to be one.
+    fn declarator(&mut self, base: NodeId, is_named: bool) -> Parsed<(NodeId, Span)> {
+        let base = self.pointers(base)?;
+        let is_grouped = self.at(b'(') && self.after(self.token).kind == STAR;
+        let mut stars = 0;
+        if is_grouped {
+            self.advance();
+            while self.token.kind == STAR {
+                self.advance();
+                self.skip_qualifiers()?;
+                stars += 1;
+            }
+        }
+        let name = if is_named { self.name()? } else { Span::default() };
+        if is_grouped {
+            self.expect(b')')?;
+        }
+        let mut declared = if is_grouped && self.at(b'(') {
+            // Only the address of a function is ever used.
+            self.skip_brackets()?;
+            self.add(Node::VoidType, [])?
+        } else {
+            self.array_suffixes(base)?
+        };
+        for _ in 0..stars {
+            declared = self.add(Node::PointerType(declared), [Some(declared)])?;
+        }
+        Ok((declared, name))
     }
 
     /// Appends a node for each name that a declaration declares.
     pub(super) fn declaration(&mut self, statements: &mut ListBuilder) -> Parsed<()> {
         let base = self.base_type()?;
         loop {
-            let pointer = self.pointers(base)?;
-            let name = self.name()?;
-            let declared = self.array_suffixes(pointer)?;
+            let (declared, name) = self.declarator(base, true)?;
             self.skip_qualifiers()?;
             let value = if self.take(b'=') { Some(self.initializer()?) } else { None };
             let node = self.add(Node::Declare(declared, name, value), [Some(declared), value])?;

@@ -61,6 +61,8 @@ pub struct Syntax<'a> {
     pub format: Cow<'a, [u8]>,
     /// The arguments after it.
     pub arguments: List,
+    /// Each `%.*s` has no argument for its precision, and stands for `%s`.
+    pub(crate) lacks_precisions: bool,
 }
 
 impl<'a> Syntax<'a> {
@@ -99,10 +101,16 @@ impl<'a> Syntax<'a> {
             .find_map(|end| Parser::new(text, end + 2).finish(inside[..end].into()).ok())
     }
 
-    fn check_argument_count(&self) -> Result<(), SyntaxError> {
+    fn check_argument_count(&mut self) -> Result<(), SyntaxError> {
         let wanted = Template::argument_count(&self.format);
         let given = self.items(self.arguments).count();
-        if given < wanted { Err(SyntaxError::TooFewArguments { wanted, given }) } else { Ok(()) }
+        if given >= wanted {
+            return Ok(());
+        }
+        // Until 2025, the kernel wrote `%.*s` with one argument for the strings of synthetic events.
+        let strings = self.format.windows(4).filter(|&text| text == b"%.*s").count();
+        self.lacks_precisions = given + strings == wanted;
+        self.lacks_precisions.then_some(()).ok_or(SyntaxError::TooFewArguments { wanted, given })
     }
 
     pub(crate) fn node_count(&self) -> usize {
@@ -161,6 +169,15 @@ impl<'a> Syntax<'a> {
         }
         id
     }
+}
+
+/// Whether a print format is its format string and nothing else.
+pub(crate) fn has_no_arguments(text: &[u8]) -> bool {
+    let mut token = lexer::token_at(text, 0);
+    while token.kind == Kind::String {
+        token = lexer::token_at(text, token.span.end as usize);
+    }
+    token.kind == Kind::End && !text.is_empty()
 }
 
 fn joined(run: &[u8]) -> Cow<'_, [u8]> {

@@ -44,11 +44,18 @@ impl<'a> Parser<'a> {
             let argument = self.assignment()?;
             self.append(&mut arguments, argument);
         }
-        if self.token.kind != Kind::End {
+        // Some kernels close the list with a parenthesis that nothing opened.
+        let is_closed = self.at(b')') && arguments.last.is_some();
+        if self.token.kind != Kind::End && !is_closed {
             return self.unexpected("a comma");
         }
-        let syntax =
-            Syntax { text: self.text, slots: self.slots, format, arguments: arguments.list };
+        let mut syntax = Syntax {
+            text: self.text,
+            slots: self.slots,
+            format,
+            arguments: arguments.list,
+            lacks_precisions: false,
+        };
         syntax.check_argument_count()?;
         Ok(syntax)
     }

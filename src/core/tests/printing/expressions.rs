@@ -1,6 +1,6 @@
 //! The C that random integer expressions do not reach: memory, strings, and what is not known.
 
-use crate::harness::{LITTLE_64, MACHINES, Sample};
+use crate::harness::{BIG_32, LITTLE_64, MACHINES, Sample};
 use tep_core::Machine;
 
 fn sample(machine: Machine) -> Sample {
@@ -147,4 +147,31 @@ fn what_is_not_c_prints_raw_fields() {
         assert_eq!(sample.print(print_format), "[FAILED TO PARSE] n=-5");
         assert!(sample.compile(print_format).error().unwrap().to_string().contains(cause));
     }
+}
+
+#[test]
+fn pointers_to_arrays_and_functions() {
+    for machine in [LITTLE_64, BIG_32] {
+        Sample::new(machine).array("u16 b[4]", 2, &[5, 600, 7, 8]).prints(&[
+            (r#""%u", (*(u16 (*)[4])REC->b)[1]"#, "600"),
+            (r#""%u", ((const unsigned short (*)[2])REC->b)[1][1]"#, "8"),
+            (r#""%u", ({ u16 (*rows)[2] = (void *)REC->b; rows[1][0]; })"#, "7"),
+            (r#""%p", (void (*)(int, void *))16"#, "0x10"),
+            (r#""%p", (other_t (*)(void))16"#, "0x10"),
+        ]);
+    }
+}
+
+#[test]
+fn address_types_are_known_to_be_wide_only_on_64_bits() {
+    let format = r#""%zu %zu", sizeof(dma_addr_t), sizeof(phys_addr_t)"#;
+    Sample::new(LITTLE_64).prints(&[(format, "8 8")]);
+    Sample::new(BIG_32).prints(&[(format, "? ?")]);
+    Sample::new(BIG_32).unsigned("dma_addr_t at", 8, 0).prints(&[(format, "8 ?")]);
+}
+
+#[test]
+fn a_negative_precision_prints_none_of_a_string() {
+    let sample = Sample::new(LITTLE_64).signed("int n", 4, -1);
+    sample.prints(&[(r#""[%.*s] [%.*d]", REC->n, "text", REC->n, 7"#, "[] [7]")]);
 }

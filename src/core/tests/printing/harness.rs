@@ -66,13 +66,17 @@ impl Sample {
         self.kernel.machine.long_size.into()
     }
 
-    pub fn compile(&self, print_format: &str) -> Program {
+    pub fn event(&self, system: &str, print_format: &str) -> EventFormat {
         let common = "\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n";
         let text = format!(
             "name: e\nID: 1\nformat:\n{common}\n{}\nprint fmt: {print_format}\n",
             self.fields
         );
-        Program::compile(&EventFormat::parse("test", text.as_bytes()).unwrap(), &self.kernel)
+        EventFormat::parse(system, text.as_bytes()).unwrap()
+    }
+
+    pub fn compile(&self, print_format: &str) -> Program {
+        Program::compile(&self.event("test", print_format), &self.kernel)
     }
 
     pub fn print(&self, print_format: &str) -> String {

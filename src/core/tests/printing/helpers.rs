@@ -112,3 +112,24 @@ fn a_plain_and_a_dynamic_field_may_share_a_name() {
         .unsigned("bool data", 1, 1)
         .prints(&[(format, "1 ab 3")]);
 }
+
+#[test]
+fn an_empty_name_is_no_name() {
+    Sample::new(LITTLE_64).signed("int n", 4, 0).prints(&[(
+        r#""[%s]", __print_symbolic(REC->n, { 0, "" }, { 0, "later" }, { 1, "x" })"#,
+        "[0x0]",
+    )]);
+}
+
+#[test]
+fn a_dynamic_array_of_printable_bytes_is_followed_by_its_text() {
+    let text = |data: &[u8], size| {
+        let sample = Sample::new(LITTLE_64).dynamic("char[] data", data);
+        sample.print(&format!(r#""%s", __print_dynamic_array(data, {size})"#))
+    };
+    assert_eq!(text(b"a b\n", "1"), r#"{0x61,0x20,0x62,0xa} "a b\n""#);
+    assert_eq!(text(b"a", "sizeof(u8)"), r#"{0x61} "a""#);
+    assert_eq!(text(b"a\x1b", "1"), "{0x61,0x1b}");
+    assert_eq!(text(b"ab", "2"), "{0x6261}");
+    assert_eq!(text(b"", "1"), "{}");
+}

@@ -2,8 +2,11 @@
 
 mod against_gcc;
 mod bit_runs;
+mod bprint;
 mod expressions;
 mod harness;
 mod helpers;
+mod old_kernels;
 mod pointers;
+mod raw_fields;
 mod types_from_btf;

@@ -15,7 +15,7 @@ fn data_prints(sample: Sample, data: &[u8], cases: &[(&str, &str)]) {
 fn flags_and_stars() {
     Sample::new(LITTLE_64).signed("int n", 4, 42).prints(&[
         (r#""[%+d][% d][%-+5d][%#o][%#X][%hhd]", REC->n, REC->n, REC->n, REC->n, REC->n, REC->n * 5"#, "[+42][ 42][+42  ][052][0X2A][-46]"),
-        (r#""[%*d][%*d][%.*d][%.*s]", 4, REC->n, -4, REC->n, 4, REC->n, -1, "all""#, "[  42][42  ][0042][all]"),
+        (r#""[%*d][%*d][%.*d][%.*s]", 4, REC->n, -4, REC->n, 4, REC->n, -1, "all""#, "[  42][42  ][0042][]"),
         (r#""%*d %d", REC->n << 20, 1, REC->n"#, "<width over the limit of 32768> 42"),
         (r#""a%cb %y %s", 0, ((void *)0)"#, "ab %y (null)"),
     ]);
@@ -147,4 +147,17 @@ fn symbols_and_kernel_data() {
             "0x2000 0x2000 0x2000 0x2000 (null)",
         ),
     ]);
+}
+
+#[test]
+fn hardware_addresses_in_capitals_and_resources_without_an_address() {
+    let resource = [0, 0xfff, 0, 0x2000_0200];
+    Sample::new(LITTLE_64)
+        .bytes("u8 mac[6]", b"\xab\xcd\xef\x01\x02\x03")
+        .array("u64 r[4]", 8, &resource)
+        .prints(&[
+            (r#""%pMU %pMRU", REC->mac, REC->mac"#, "AB:CD:EF:01:02:03 03:02:01:EF:CD:AB"),
+            (r#""%pR", REC->r"#, "[mem size 0x00001000]"),
+            (r#""%pr", REC->r"#, "[mem 0x00000000-0x00000fff flags 0x20000200]"),
+        ]);
 }

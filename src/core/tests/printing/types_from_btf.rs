@@ -4,16 +4,17 @@ use crate::harness::{BIG_64, LITTLE_64, Sample};
 use tep_core::btf::Btf;
 
 /// ```c
-/// enum mode { MODE_REL = 1, MODE_HARD = 8 };
+/// enum mode { MODE_REL = 1, MODE_HARD = 8, FAILED = -1, HRTIMER_MODE_REL = 9 };
 /// typedef short small_t;
 /// struct header { small_t id; small_t low: 3, high: 9; };
 /// ```
 fn btf() -> Btf {
-    let names = "\0short\0mode\0MODE_REL\0MODE_HARD\0small_t\0header\0id\0low\0high\0";
+    let names = "\0short\0mode\0MODE_REL\0MODE_HARD\0small_t\0header\0id\0low\0high\0FAILED\0HRTIMER_MODE_REL\0";
     let name = |name: &str| names.find(&format!("\0{name}\0")).unwrap() as u32 + 1;
     let types = [
         &[name("short"), 1 << 24, 2, 1 << 24 | 16][..],
-        &[name("mode"), 6 << 24 | 2, 4, name("MODE_REL"), 1, name("MODE_HARD"), 8],
+        &[name("mode"), 6 << 24 | 4, 4, name("MODE_REL"), 1, name("MODE_HARD"), 8],
+        &[name("FAILED"), u32::MAX, name("HRTIMER_MODE_REL"), 9],
         &[name("small_t"), 8 << 24, 1],
         &[name("header"), 1 << 31 | 4 << 24 | 3, 4],
         &[name("id"), 3, 0, name("low"), 3, 3 << 24 | 16, name("high"), 3, 9 << 24 | 19],
@@ -49,4 +50,24 @@ fn they_are_unknown_until_it_is_loaded() {
         sample.kernel.btf = Some(btf());
         sample.prints(&cases.map(|(format, _, with)| (format, with)));
     }
+}
+
+#[test]
+fn btf_comes_before_the_built_in_constants() {
+    let mut sample = Sample::new(LITTLE_64);
+    sample.prints(&[(r#""%d", HRTIMER_MODE_REL"#, "1")]);
+    sample.kernel.btf = Some(btf());
+    sample.prints(&[(r#""%d %d", HRTIMER_MODE_REL, HRTIMER_MODE_ABS"#, "9 0")]);
+}
+
+#[test]
+fn a_constant_whose_sign_btf_lacks_matches_a_field_of_either_sign() {
+    let mut sample = Sample::new(LITTLE_64).signed("int s", 4, -1).unsigned("u32 u", 4, -1);
+    sample.kernel.btf = Some(btf());
+    sample.prints(&[
+        (r#""%s", __print_symbolic(REC->s, { FAILED, "failed" })"#, "failed"),
+        (r#""%s", __print_symbolic(REC->u, { FAILED, "failed" })"#, "failed"),
+        (r#""%s", __print_symbolic(REC->u, { -1, "failed" })"#, "0xffffffff"),
+        (r#""%d %d", REC->s == FAILED, REC->u == FAILED"#, "1 1"),
+    ]);
 }

@@ -1,122 +1,31 @@
-//! Enum constants that kernels leave unresolved in formats, and that can never change because user
-//! space depends on them. Any other constant has to come from the trace's BTF.
+//! Enum constants that kernels leave unresolved in formats.
 
-pub(super) fn abi_constant(name: &[u8]) -> Option<i32> {
-    Some(match name {
-        // C itself
-        b"false" => 0,
-        b"true" => 1,
-        // linux/ioprio.h
-        b"IOPRIO_CLASS_NONE" => 0,
-        b"IOPRIO_CLASS_RT" => 1,
-        b"IOPRIO_CLASS_BE" => 2,
-        b"IOPRIO_CLASS_IDLE" => 3,
-        b"IOPRIO_CLASS_INVALID" => 7,
-        // linux/in.h
-        b"IPPROTO_IP" => 0,
-        b"IPPROTO_ICMP" => 1,
-        b"IPPROTO_IGMP" => 2,
-        b"IPPROTO_TCP" => 6,
-        b"IPPROTO_UDP" => 17,
-        b"IPPROTO_DCCP" => 33,
-        b"IPPROTO_IPV6" => 41,
-        b"IPPROTO_SCTP" => 132,
-        b"IPPROTO_UDPLITE" => 136,
-        b"IPPROTO_RAW" => 255,
-        b"IPPROTO_MPTCP" => 262,
-        // linux/l2tp.h
-        b"L2TP_ENCAPTYPE_UDP" => 0,
-        b"L2TP_ENCAPTYPE_IP" => 1,
-        b"L2TP_PWTYPE_ETH_VLAN" => 4,
-        b"L2TP_PWTYPE_ETH" => 5,
-        b"L2TP_PWTYPE_PPP" => 7,
-        b"L2TP_PWTYPE_PPP_AC" => 8,
-        b"L2TP_PWTYPE_IP" => 11,
-        // linux/nl80211.h
-        b"NL80211_BAND_2GHZ" => 0,
-        b"NL80211_BAND_5GHZ" => 1,
-        b"NL80211_BAND_60GHZ" => 2,
-        b"NL80211_BAND_6GHZ" => 3,
-        b"NL80211_BAND_S1GHZ" => 4,
-        b"NL80211_BAND_LC" => 5,
-        // The host and SCSI status codes that SG_IO returns
-        b"DID_OK" => 0,
-        b"DID_NO_CONNECT" => 1,
-        b"DID_BUS_BUSY" => 2,
-        b"DID_TIME_OUT" => 3,
-        b"DID_BAD_TARGET" => 4,
-        b"DID_ABORT" => 5,
-        b"DID_PARITY" => 6,
-        b"DID_ERROR" => 7,
-        b"DID_RESET" => 8,
-        b"DID_BAD_INTR" => 9,
-        b"DID_PASSTHROUGH" => 10,
-        b"DID_SOFT_ERROR" => 11,
-        b"DID_IMM_RETRY" => 12,
-        b"DID_REQUEUE" => 13,
-        b"DID_TRANSPORT_DISRUPTED" => 14,
-        b"DID_TRANSPORT_FAILFAST" => 15,
-        b"SAM_STAT_GOOD" => 0x00,
-        b"SAM_STAT_CHECK_CONDITION" => 0x02,
-        b"SAM_STAT_CONDITION_MET" => 0x04,
-        b"SAM_STAT_BUSY" => 0x08,
-        b"SAM_STAT_INTERMEDIATE" => 0x10,
-        b"SAM_STAT_INTERMEDIATE_CONDITION_MET" => 0x14,
-        b"SAM_STAT_RESERVATION_CONFLICT" => 0x18,
-        b"SAM_STAT_COMMAND_TERMINATED" => 0x22,
-        b"SAM_STAT_TASK_SET_FULL" => 0x28,
-        b"SAM_STAT_ACA_ACTIVE" => 0x30,
-        b"SAM_STAT_TASK_ABORTED" => 0x40,
-        // NVMe opcodes, which programs pass through linux/nvme_ioctl.h
-        b"nvme_cmd_flush" => 0x00,
-        b"nvme_cmd_write" => 0x01,
-        b"nvme_cmd_read" => 0x02,
-        b"nvme_cmd_write_uncor" => 0x04,
-        b"nvme_cmd_compare" => 0x05,
-        b"nvme_cmd_write_zeroes" => 0x08,
-        b"nvme_cmd_dsm" => 0x09,
-        b"nvme_cmd_verify" => 0x0c,
-        b"nvme_cmd_resv_register" => 0x0d,
-        b"nvme_cmd_resv_report" => 0x0e,
-        b"nvme_cmd_resv_acquire" => 0x11,
-        b"nvme_cmd_io_mgmt_recv" => 0x12,
-        b"nvme_cmd_resv_release" => 0x15,
-        b"nvme_cmd_zone_mgmt_send" => 0x79,
-        b"nvme_cmd_zone_mgmt_recv" => 0x7a,
-        b"nvme_cmd_zone_append" => 0x7d,
-        b"nvme_admin_delete_sq" => 0x00,
-        b"nvme_admin_create_sq" => 0x01,
-        b"nvme_admin_get_log_page" => 0x02,
-        b"nvme_admin_delete_cq" => 0x04,
-        b"nvme_admin_create_cq" => 0x05,
-        b"nvme_admin_identify" => 0x06,
-        b"nvme_admin_abort_cmd" => 0x08,
-        b"nvme_admin_set_features" => 0x09,
-        b"nvme_admin_get_features" => 0x0a,
-        b"nvme_admin_async_event" => 0x0c,
-        b"nvme_admin_ns_mgmt" => 0x0d,
-        b"nvme_admin_activate_fw" => 0x10,
-        b"nvme_admin_download_fw" => 0x11,
-        b"nvme_admin_dev_self_test" => 0x14,
-        b"nvme_admin_ns_attach" => 0x15,
-        b"nvme_admin_keep_alive" => 0x18,
-        b"nvme_admin_directive_send" => 0x19,
-        b"nvme_admin_directive_recv" => 0x1a,
-        b"nvme_admin_virtual_mgmt" => 0x1c,
-        b"nvme_admin_nvme_mi_send" => 0x1d,
-        b"nvme_admin_nvme_mi_recv" => 0x1e,
-        b"nvme_admin_dbbuf" => 0x7c,
-        b"nvme_admin_format_nvm" => 0x80,
-        b"nvme_admin_security_send" => 0x81,
-        b"nvme_admin_security_recv" => 0x82,
-        b"nvme_admin_sanitize_nvm" => 0x84,
-        b"nvme_admin_get_lba_status" => 0x86,
-        b"nvme_fabrics_command" => 0x7f,
-        b"nvme_fabrics_type_property_set" => 0x00,
-        b"nvme_fabrics_type_connect" => 0x01,
-        b"nvme_fabrics_type_property_get" => 0x04,
-        b"nvme_fabrics_type_auth_send" => 0x05,
-        b"nvme_fabrics_type_auth_receive" => 0x06,
-        _ => return None,
-    })
+use super::Compiler;
+use crate::text::leading_c_number;
+
+/// A line `NAME VALUE` for each built-in constant, in groups that say what their evidence is.
+const BUILT_IN: &[u8] = include_bytes!("constants.txt");
+
+impl Compiler<'_> {
+    /// The value that the trace's BTF gives a name, or else the built-in one.
+    pub(super) fn enum_constant(&mut self, name: &[u8]) -> Option<i128> {
+        match name {
+            b"false" => return Some(0),
+            b"true" => return Some(1),
+            _ => {}
+        }
+        if let Some(constant) = self.btf().and_then(|btf| btf.constant(name)) {
+            self.guessed_signs += usize::from(constant.is_sign_guessed);
+            return Some(constant.value);
+        }
+        // The search is counted, so that a format cannot ask for very many.
+        self.spend(16).ok()?;
+        built_in(name).map(i128::from)
+    }
+}
+
+fn built_in(name: &[u8]) -> Option<u64> {
+    let line = [b"\n", name, b" "].concat();
+    let value = &BUILT_IN[memchr::memmem::find(BUILT_IN, &line)? + line.len()..];
+    leading_c_number(value).map(|(value, _)| value)
 }

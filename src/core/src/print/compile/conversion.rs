@@ -12,8 +12,9 @@ use crate::print::literal::Literal;
 use crate::print::number::Number;
 use crate::print::op::{Conversion, Op, Step, with_stars};
 use crate::print::place::{Place, Source};
-use crate::print::raw::DirectUse;
+use crate::print::raw::{ByteUse, DirectUse};
 use crate::printf::{Extension, Piece, Spec, Template};
+use crate::scalar::Scalar;
 use crate::syntax::{Node, NodeId};
 
 impl Compiler<'_> {
@@ -32,8 +33,10 @@ impl Compiler<'_> {
                 literal.extend_from_slice(text.bytes());
                 continue;
             }
+            let has_value =
+                !matches!(conversion.op, Op::Fault(_)) && !conversion.weight().has_unknown;
             steps.extend(Step::all_for(&std::mem::take(&mut literal), conversion));
-            if let Some(field) = direct_field {
+            if let Some(field) = direct_field.filter(|_| has_value) {
                 let after_0x = piece.literal.ends_with(b"0x");
                 note(field, DirectUse { step: steps.len() - 1, after_0x });
             }
@@ -102,19 +105,45 @@ impl Compiler<'_> {
             (Value::Call(call), b's') => Op::Call(Arc::new(call)),
             (Value::Pointer(place) | Value::Object(place), b's') => match place.constant() {
                 Some(bytes) => self.text_of(bytes).map_or_else(Op::Fault, constant),
-                None => string(place, spec),
+                None => {
+                    self.note_bytes(&place, ByteUse::Text);
+                    string(place, spec)
+                }
             },
             (Value::Pointer(place) | Value::Object(place), b'p')
                 if Extension::of(letters) == Extension::Data =>
             {
+                let is_escaped_text = letters.starts_with(b"E");
+                self.note_bytes(
+                    &place,
+                    if is_escaped_text { ByteUse::Either } else { ByteUse::Binary },
+                );
                 let target = typed.ty.target().map(|target| self.resolve(target.clone()));
                 let integer_size = target
                     .filter(|ty| matches!(ty, Type::Scalar(_)))
                     .map(|ty| self.int_of(&ty).size);
                 Op::Pointee(Arc::new((place, letters.into(), integer_size)))
             }
+            (Value::Object(place), _) if spec.is_integer() => {
+                let number = self.struct_as_integer(place);
+                self.number_op(spec, letters, number)
+            }
             (value, _) => self.number_op(spec, letters, Typed { value, ty: typed.ty }),
         }
+    }
+
+    /// A struct of an integer's size reaches printf as that integer. `user_events` prints every struct
+    /// with `%llu`.
+    fn struct_as_integer(&mut self, place: Place) -> Typed {
+        let int = match (&place.source, place.offset.constant()) {
+            (Source::Field(layout), Some(0)) if !layout.is_array() => {
+                Int::sized(layout.size, false)
+            }
+            _ => None,
+        };
+        int.map_or_else(Typed::unknown, |int| {
+            Typed::number(self.read_integer(place, int), Scalar::of(int))
+        })
     }
 
     fn number_op(&mut self, spec: &Spec, letters: &[u8], typed: Typed) -> Op {

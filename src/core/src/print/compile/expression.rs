@@ -1,7 +1,6 @@
 //! Names, constants and operators.
 
 use super::Compiler;
-use super::constants::abi_constant;
 use super::types::Type;
 use super::value::{Typed, Value};
 use crate::arithmetic::{BinaryOp, Int, UnaryOp};
@@ -91,9 +90,7 @@ impl<'a> Compiler<'a> {
                 ty: Type::pointer_to(Type::Void),
             };
         }
-        if let Some(value) =
-            abi_constant(name).map(i128::from).or_else(|| self.btf()?.constant(name))
-        {
+        if let Some(value) = self.enum_constant(name) {
             let scalar = match value {
                 _ if i32::try_from(value).is_ok() => Scalar::INT,
                 _ if u32::try_from(value).is_ok() => Scalar::new(Rank::Int, false),
@@ -143,6 +140,9 @@ impl<'a> Compiler<'a> {
             let goes_on = if operator == BinaryOp::And { left.clone() } else { not(left.clone()) };
             let right = self.only_if(goes_on, |compiler| compiler.test(right));
             return Typed::int(left.binary(operator, Int::U64, right));
+        }
+        if operator == BinaryOp::Add && self.is_scratch_end(left, right) {
+            return self.scratch_end();
         }
         let (left, right) = (self.read(left), self.read(right));
         self.binary(operator, left, right)

@@ -7,13 +7,14 @@ use super::Compiler;
 use super::types::Type;
 use super::value::{Typed, Value};
 use crate::arithmetic::Int;
-use crate::format::Layout;
+use crate::format::{FieldFlags, Layout};
 use crate::print::buffer::{Buffer, Dump, RowLabel, Style};
 use crate::print::call::{Call, Callee, Operand};
 use crate::print::context::Fault;
 use crate::print::number::{Number, Operation};
 use crate::print::op::{Conversion, Op, Step};
 use crate::print::place::{Place, Source};
+use crate::print::raw::ByteUse;
 use crate::print::{Entry, Table, TableUse};
 use crate::printf::{Extension, Spec, Template};
 use crate::scalar::{Rank, Scalar};
@@ -38,7 +39,11 @@ impl Compiler<'_> {
             _ => (id, None),
         };
         let (Node::Name(name) | Node::Field(name)) = self.syntax.node(id) else { return None };
-        let layout = self.event.fields[self.find_field(self.syntax.text(name), true)?].layout;
+        let mut layout = self.event.fields[self.find_field(self.syntax.text(name), true)?].layout;
+        if !layout.is_array() && matches!(layout.size, 2 | 4) {
+            // The macro takes the field for a location whatever its type, such as `__str_loc`.
+            layout.flags.0 |= FieldFlags::DYNAMIC.0;
+        }
         let Some(index) = index else { return Some(layout) };
         let offset = u32::try_from(index).ok()?.checked_mul(4)?.checked_add(layout.offset)?;
         Some(Layout { offset, size: 4, ..layout })
@@ -58,7 +63,11 @@ impl Compiler<'_> {
             b"stacktrace" => |layout| whole_field(layout, Style::Stack),
             _ => return None,
         };
-        Some(self.named_layout(field).map_or_else(Typed::unknown, make))
+        let Some(layout) = self.named_layout(field) else { return Some(Typed::unknown()) };
+        if matches!(kind, b"bitmask" | b"cpumask" | b"stacktrace") {
+            self.note_bytes(&Place::new(Source::Field(layout)), ByteUse::Binary);
+        }
+        Some(make(layout))
     }
 
     fn printer(&mut self, name: &[u8], arguments: &[NodeId]) -> Option<Typed> {
@@ -84,8 +93,12 @@ impl Compiler<'_> {
                 self.buffer(data, count, style)
             }
             (b"__print_dynamic_array", &[field, size]) => {
-                let style = Style::Integers(self.integer(size, self.address()));
-                whole_field(self.named_layout(field)?, style)
+                let size = self.integer(size, self.address());
+                let is_bytes = size.constant() == Some(1);
+                let style = if is_bytes { Style::BytesAndText } else { Style::Integers(size) };
+                let layout = self.named_layout(field)?;
+                self.note_bytes(&Place::new(Source::Field(layout)), ByteUse::Either);
+                whole_field(layout, style)
             }
             (b"__print_hex_dump", &[prefix, label, row_size, group_size, data, len, ascii]) => {
                 let prefix = self.read(prefix).value;
@@ -98,9 +111,7 @@ impl Compiler<'_> {
                 });
                 self.buffer(data, len, style)
             }
-            (b"trace_seq_buffer_ptr", [_]) => {
-                Typed { value: Value::Scratch(self.scope.scratch.len()), ty: Type::string() }
-            }
+            (b"trace_seq_buffer_ptr", [_]) => self.scratch_end(),
             (b"trace_seq_printf", [_, format, rest @ ..]) => {
                 let format = self.read(*format).value;
                 let template = Template::parse(self.constant_string(&format)?);
@@ -115,6 +126,22 @@ impl Compiler<'_> {
             }
             _ => return None,
         })
+    }
+
+    /// A pointer to what will next be written to `p`.
+    pub(super) fn scratch_end(&self) -> Typed {
+        Typed { value: Value::Scratch(self.scope.scratch.len()), ty: Type::string() }
+    }
+
+    /// Whether the nodes are `p->buffer` and `p->len`, whose sum old kernels write for
+    /// `trace_seq_buffer_ptr(p)`.
+    pub(super) fn is_scratch_end(&self, buffer: NodeId, len: NodeId) -> bool {
+        let is_member = |id, wanted: &[u8]| {
+            let Node::Member(object, name) = self.syntax.node(id) else { return false };
+            self.syntax.text(name) == wanted
+                && matches!(self.syntax.node(object), Node::Dereference(p) if self.is_sequence(p))
+        };
+        is_member(buffer, b"buffer") && is_member(len, b"len")
     }
 
     fn write_scratch(&mut self, text: Op) -> Typed {
@@ -137,8 +164,9 @@ impl Compiler<'_> {
 
     fn buffer(&mut self, data: NodeId, count: NodeId, style: Style) -> Typed {
         let (data, count) = (self.read(data).value, Some(self.integer(count, Int::INT)));
-        let value = self.each(data, &mut |_, data| match data {
+        let value = self.each(data, &mut |compiler, data| match data {
             Value::Pointer(place) | Value::Object(place) => {
+                compiler.note_bytes(&place, ByteUse::Binary);
                 Value::Text(Op::Buffer(Arc::new(Buffer {
                     place,
                     count: count.clone(),
@@ -161,18 +189,23 @@ impl Compiler<'_> {
         let named_before = self.named_fields.len();
         // In `found ? status : 0`, the table is about `status`.
         let is_choice = matches!(self.syntax.node(value), Node::Conditional(..));
-        let value = self.integer(value, int);
+        let value = self.read(value);
+        let value_int = self.int_of(&value.ty).promoted();
+        let value = self.int_from(value, int);
         let named = &self.named_fields[named_before..];
         let field = if is_choice { named.last() } else { named.first() }.copied();
 
-        let mut entries = Vec::new();
-        for pair in self.pairs(items)? {
+        let (mut entries, guessed_signs) = (Vec::new(), self.guessed_signs);
+        let pairs = self.pairs(items)?;
+        // A key whose sign BTF does not give is extended as the value is.
+        let key_int = if self.guessed_signs > guessed_signs { value_int } else { int };
+        for pair in pairs {
             // A missing name ends the table.
             let [key, name] = &pair[..] else { break };
             if matches!(name.value, Value::Number(Number::Constant(0))) {
                 break;
             }
-            let key = self.int_from(key.clone(), int).constant();
+            let key = self.int_from(key.clone(), key_int).constant().map(|key| int.wrap(key));
             let name = self.constant_string(&name.value);
             self.spend(1).ok()?;
             entries.extend(key.zip(name).map(|(key, name)| Entry::new(key, name)));
@@ -251,7 +284,12 @@ impl Compiler<'_> {
         }
         let typed = self.read(id);
         match typed.value {
-            Value::Pointer(place) | Value::Object(place) => Operand::Data(place),
+            Value::Pointer(place) | Value::Object(place) => {
+                if !typed.ty.is_string() {
+                    self.note_bytes(&place, ByteUse::Binary);
+                }
+                Operand::Data(place)
+            }
             Value::Text(_) | Value::Choice(..) if typed.ty == Type::string() => {
                 Operand::Text(self.plain(b's', typed))
             }
@@ -282,10 +320,10 @@ impl Compiler<'_> {
     /// Integers in decimal, kernel addresses in hex, strings as they are, and other data as bytes.
     fn shown_argument(&mut self, id: NodeId) -> Conversion {
         let typed = self.read(id);
-        let is_string =
-            matches!(typed.ty.target(), Some(Type::Scalar(Scalar { rank: Rank::PlainChar, .. })));
+        let is_string = typed.ty.is_string();
         match (typed.value.clone(), &typed.ty) {
             (Value::Pointer(place) | Value::Object(place), _) if !is_string => {
+                self.note_bytes(&place, ByteUse::Binary);
                 Conversion::plain(Op::Buffer(Arc::new(Buffer {
                     place,
                     count: None,

@@ -12,6 +12,7 @@ use crate::machine::ByteOrder;
 use crate::print::load::Load;
 use crate::print::number::{Number, Operation};
 use crate::print::place::{Place, Source};
+use crate::print::raw::ByteUse;
 use crate::scalar::Scalar;
 use crate::syntax::{List, Node, NodeId};
 
@@ -55,8 +56,12 @@ impl Compiler<'_> {
         }
     }
 
-    pub(super) fn read_integer(&self, place: Place, int: Int) -> Number {
+    pub(super) fn read_integer(&mut self, place: Place, int: Int) -> Number {
         let order = self.machine.order;
+        // A format may test the first byte of a string.
+        if int.size > 1 || place.offset.constant() != Some(0) {
+            self.note_bytes(&place, ByteUse::Binary);
+        }
         if let Some(bytes) = place.constant() {
             let value = order.read(bytes, 0, int.size.into());
             return value.map_or(Number::UNKNOWN, |value| Number::Constant(int.wrap(value)));
@@ -86,6 +91,9 @@ impl Compiler<'_> {
         let syntax = self.syntax;
         match syntax.node(object) {
             Node::Dereference(pointer) => return self.read(pointer),
+            Node::Index(array, index) if self.is_scratch_end(array, index) => {
+                return self.scratch_end();
+            }
             Node::Index(array, index) => {
                 let (array, index) = (self.read(array), self.read(index));
                 return self.binary(BinaryOp::Add, array, index);
@@ -197,15 +205,54 @@ impl Compiler<'_> {
     }
 
     pub(super) fn member(&mut self, base: NodeId, name: &[u8]) -> Typed {
-        let mut field = None;
-        if let Node::Field(span) = self.syntax.node(base) {
-            // The kernel's own name for the common fields.
-            if self.syntax.text(span) == b"ent" {
-                return self.field(&[b"common_", name].concat());
+        match self.member_by_spelling(base, name) {
+            Some(member) => member,
+            None => {
+                let object = self.expression(base);
+                self.member_of(base, object, name)
             }
-            field = self.event.field(self.syntax.text(span));
         }
-        let object = self.expression(base);
+    }
+
+    /// The members that need no knowledge of their struct's layout.
+    #[inline(never)]
+    fn member_by_spelling(&mut self, base: NodeId, name: &[u8]) -> Option<Typed> {
+        let syntax = self.syntax;
+        match syntax.node(base) {
+            // The kernel's own name for the common fields.
+            Node::Field(span) if syntax.text(span) == b"ent" => {
+                Some(self.field(&[b"common_", name].concat()))
+            }
+            // The oldest kernels declare a field such as `graph_ent.func`.
+            Node::Field(span) => {
+                let outer = self.event.field(name)?.type_name.strip_suffix('.')?;
+                outer.as_bytes().ends_with(syntax.text(span)).then(|| self.field(name))
+            }
+            // `(type){ .name = value }.name`
+            Node::Cast(_, _, literal) => {
+                let Node::Braces(items) = syntax.node(literal) else { return None };
+                let values = syntax.items(items).filter_map(|item| match syntax.node(item) {
+                    Node::NamedMember(member, value) if syntax.text(member) == name => Some(value),
+                    _ => None,
+                });
+                let value = values.last()?;
+                (name != b"tv64").then(|| self.read(value))
+            }
+            _ => None,
+        }
+    }
+
+    /// A member of `object`, which the node `base` was compiled to.
+    #[inline(never)]
+    fn member_of(&mut self, base: NodeId, object: Typed, name: &[u8]) -> Typed {
+        // Before Linux 4.10, `ktime_t` was a union around its count of nanoseconds.
+        if name == b"tv64" && matches!(object.ty, Type::Scalar(_)) {
+            return object;
+        }
+        let field = match self.syntax.node(base) {
+            Node::Field(span) => self.event.field(self.syntax.text(span)),
+            _ => None,
+        };
         let ty = match field {
             Some(field) => self.declared_type(field),
             None => self.resolve(object.ty),
@@ -260,7 +307,14 @@ impl Compiler<'_> {
             return self.convert(value, ty);
         };
         match (self.resolve(ty), self.syntax.exactly(items)) {
-            (ty @ (Type::Scalar(_) | Type::Pointer(_)), Some([only])) => self.initialize(ty, only),
+            (ty @ (Type::Scalar(_) | Type::Pointer(_)), Some([only])) => {
+                match self.syntax.node(only) {
+                    Node::NamedMember(name, value) if self.syntax.text(name) == b"tv64" => {
+                        self.initialize(ty, value)
+                    }
+                    _ => self.initialize(ty, only),
+                }
+            }
             (Type::Array(element, len), _) => self.array(element, len, items),
             (ty, _) => {
                 Typed { value: Value::List(self.elements(&Type::Unknown, 0, items).into()), ty }

@@ -14,7 +14,8 @@ mod value;
 
 use super::context::Fault;
 use super::op::Step;
-use super::raw::DirectUse;
+use super::place::{Place, Source};
+use super::raw::{ByteUse, FieldUse};
 use super::{Definitions, Usage};
 use crate::arithmetic::Int;
 use crate::btf::Btf;
@@ -29,7 +30,7 @@ use statement::Scope;
 #[derive(Default)]
 pub(super) struct Compiled {
     pub(super) steps: Vec<Step>,
-    pub(super) direct_uses: Vec<Vec<DirectUse>>,
+    pub(super) field_uses: Vec<FieldUse>,
     pub(super) usage: Usage,
 }
 
@@ -41,6 +42,10 @@ struct Compiler<'a> {
     scope: Scope<'a>,
     /// Every field that has been named so far, in order.
     named_fields: Vec<usize>,
+    /// How the format takes the bytes of the field at an offset.
+    byte_uses: Vec<(u32, ByteUse)>,
+    /// How many constants have been named whose sign BTF does not give.
+    guessed_signs: usize,
     steps_left: usize,
     memory: Watch,
     /// How often each node has been compiled.
@@ -60,18 +65,32 @@ pub(super) fn compile(
         machine: definitions.kernel().machine,
         scope: Scope::default(),
         named_fields: Vec::new(),
+        byte_uses: Vec::new(),
+        guessed_signs: 0,
         steps_left: MAX_COMPILE_STEPS,
         memory: Watch::start(),
         visits: vec![0; syntax.node_count()],
         usage: Usage::default(),
     };
-    let template = Template::parse(&unescape_format(&syntax.format));
-    let mut direct_uses: Vec<_> = event.fields.iter().map(|_| Vec::new()).collect();
+    let mut template = Template::parse(&unescape_format(&syntax.format));
+    if syntax.lacks_precisions {
+        template.drop_string_precisions();
+    }
+    let mut field_uses: Vec<_> = event.fields.iter().map(FieldUse::by_declaration).collect();
     let arguments = &mut syntax.items(syntax.arguments);
-    let steps =
-        compiler.steps(&template, arguments, &mut |field, used| direct_uses[field].push(used));
+    let steps = compiler
+        .steps(&template, arguments, &mut |field, used| field_uses[field].direct.push(used));
+    compiler.byte_uses.sort_unstable();
+    for (field, used) in event.fields.iter().zip(&mut field_uses) {
+        // The first of a field's uses is the one that counts.
+        let first = compiler.byte_uses.partition_point(|&(offset, _)| offset < field.layout.offset);
+        match compiler.byte_uses.get(first) {
+            Some(&(offset, bytes)) if offset == field.layout.offset => used.bytes = bytes,
+            _ => {}
+        }
+    }
     compiler.usage.prints_unknown = steps.iter().any(|step| step.conversion.weight().has_unknown);
-    Compiled { steps, direct_uses, usage: compiler.usage }
+    Compiled { steps, field_uses, usage: compiler.usage }
 }
 
 impl<'a> Compiler<'a> {
@@ -99,6 +118,16 @@ impl<'a> Compiler<'a> {
     /// The type of a pointer's value.
     fn address(&self) -> Int {
         Int::unsigned(self.machine.long_size)
+    }
+
+    /// Notes what the format takes the data at a place for.
+    fn note_bytes(&mut self, place: &Place, used: ByteUse) {
+        match place.source {
+            Source::Field(layout) if layout.is_array() => {
+                self.byte_uses.push((layout.offset, used))
+            }
+            _ => {}
+        }
     }
 
     fn note_unknown(&mut self, name: &[u8]) {

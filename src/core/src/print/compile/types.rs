@@ -7,7 +7,7 @@ use crate::arithmetic::Int;
 use crate::btf::{Shape, TypeId, TypeTag};
 use crate::format::{Field, FieldFlags};
 use crate::limits::MAX_NESTING;
-use crate::scalar::{Rank, Scalar, is_qualifier};
+use crate::scalar::{Literal, Rank, Scalar, is_at_least_long, is_qualifier};
 use crate::syntax::{Node, NodeId};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -35,6 +35,11 @@ impl Type {
 
     pub(super) fn string() -> Self {
         Self::pointer_to(Self::Scalar(Scalar::CHAR))
+    }
+
+    /// Whether it points to plain `char`s, or is an array of them.
+    pub(super) fn is_string(&self) -> bool {
+        matches!(self.target(), Some(Self::Scalar(Scalar { rank: Rank::PlainChar, .. })))
     }
 
     /// What a pointer points to, or what an array holds.
@@ -108,15 +113,18 @@ impl Compiler<'_> {
         if let Some(id) = self.btf().and_then(|btf| btf.named_type(tag, name)) {
             return Some(self.shape_of(id));
         }
+        if tag == TypeTag::Typedef && self.machine.long_size == 8 && is_at_least_long(name) {
+            return Some(Type::Scalar(Scalar::U64));
+        }
         // A field of that type gives its size and sign.
         self.spend(self.event.fields.len()).ok()?;
         let wanted = Type::Named(tag, name.into());
         let field = self.event.fields.iter().find(|field| {
             field.element_type().as_bytes().ends_with(name)
-                && element_size(field).is_some()
+                && field.stated_element_size().is_some()
                 && Type::declared(field.element_type()) == wanted
         })?;
-        Some(sized_type(field, element_size(field)?, &wanted))
+        Some(sized_type(field, field.stated_element_size()?, &wanted))
     }
 
     fn shape_of(&self, id: TypeId) -> Type {
@@ -160,7 +168,8 @@ impl Compiler<'_> {
             // The field itself is the word that locates the data.
             return sized_type(field, field.layout.size, &Type::Unknown);
         }
-        let element = match element_size(field) {
+        let (is_array, element_size) = self.true_shape(field, &declared);
+        let element = match element_size {
             Some(size)
                 if matches!(declared, Type::Pointer(_))
                     && size == self.machine.long_size.into() =>
@@ -181,12 +190,49 @@ impl Compiler<'_> {
             },
             None => declared,
         };
-        if !field.layout.is_array() {
+        if !is_array {
             return element;
         }
         let unit = self.size_of(&element).filter(|_| !field.layout.trailing);
         let len = unit.and_then(|unit| u64::from(field.layout.size).checked_div(unit));
         Type::Array(Rc::new(element), len)
+    }
+
+    /// Whether a field is an array, and the size of its elements, where the declarations of old
+    /// kernels contradict the size of the field.
+    fn true_shape(&mut self, field: &Field, declared: &Type) -> (bool, Option<u32>) {
+        let (size, is_array) = (field.layout.size, field.layout.is_array());
+        let Type::Scalar(scalar) = declared else { return (is_array, field.stated_element_size()) };
+        let unit = u32::from(scalar.on(self.machine.long_size).size);
+        if !is_array && size > 8 && size % unit == 0 {
+            // The brackets are missing.
+            return (true, Some(unit));
+        }
+        if size > 0 && field.array_len > 0 && field.array_len.checked_mul(unit) != Some(size) {
+            // Up to Linux 3.13, an array could get the declaration of another event's array.
+            let by_use = size.checked_div(self.indexed_len(field)).filter(|&unit| unit <= 8);
+            return (true, by_use.or(field.stated_element_size()));
+        }
+        (is_array, field.stated_element_size())
+    }
+
+    /// How many elements the print format reads of an array, if it reads several. Otherwise 0.
+    fn indexed_len(&mut self, field: &Field) -> u32 {
+        let syntax = self.syntax;
+        if self.spend(syntax.node_count()).is_err() {
+            return 0;
+        }
+        let indexes = syntax.nodes().filter_map(|node| {
+            let Node::Index(array, index) = node else { return None };
+            let (Node::Field(name), Node::Number(index)) = (syntax.node(array), syntax.node(index))
+            else {
+                return None;
+            };
+            let index = Literal::parse(syntax.text(index))?.value;
+            u16::try_from(index).ok().filter(|_| syntax.text(name) == field.name.as_bytes())
+        });
+        let len = indexes.max().map_or(0, |last| u32::from(last) + 1);
+        if len > 1 && field.layout.size % len == 0 { len } else { 0 }
     }
 
     /// The type of a field or of its elements, by name, for the sake of its members.
@@ -203,15 +249,6 @@ impl Compiler<'_> {
         };
         let widest = Scalar::new(operands.iter().map(rank).fold(Rank::Int, Rank::max), int.signed);
         if widest.on(self.machine.long_size) == int { widest } else { Scalar::of(int) }
-    }
-}
-
-/// The size of a field, or of each element, where the format gives it.
-fn element_size(field: &Field) -> Option<u32> {
-    match field.layout.is_array() {
-        _ if field.layout.flags.has(FieldFlags::DYNAMIC) => None,
-        true => field.layout.size.checked_div(field.array_len).filter(|&size| size > 0),
-        false => Some(field.layout.size),
     }
 }
 

@@ -174,7 +174,11 @@ fn put_range(kind: &[u8], first: u64, last: u64, size: usize, out: &mut impl Sin
 }
 
 /// A `struct resource`: start, end, a pointer to its name, and flags, each as wide as a long.
+///
+/// Evidence for the flags: user space reads them from the `resource` file of a PCI device in sysfs.
 fn put_resource(pointee: &Pointee<'_>, decode: bool, out: &mut impl Sink) -> Option<()> {
+    /// No address has been assigned yet.
+    const UNSET: u64 = 1 << 29;
     let size = usize::from(pointee.machine.long_size);
     let member = |index| pointee.machine.order.read(pointee.bytes, index * size, size);
     let (first, last, flags) = (member(0)?, member(1)?, member(3)?);
@@ -186,9 +190,13 @@ fn put_resource(pointee: &Pointee<'_>, decode: bool, out: &mut impl Sink) -> Opt
     };
     let kinds = [(0x100, "io "), (0x200, "mem"), (0x400, "irq"), (0x800, "dma"), (0x1000, "bus")];
     let kind = kinds.iter().find(|(bit, _)| flags & bit != 0).map(|(_, kind)| *kind);
-    let mut line = format!("[{} {}", kind.unwrap_or("???"), text(first));
-    if last != first {
-        line += &format!("-{}", text(last));
+    let mut line = format!("[{} ", kind.unwrap_or("???"));
+    if decode && flags & UNSET != 0 {
+        line += &format!("size {}", text(last.wrapping_sub(first).wrapping_add(1)));
+    } else if last != first {
+        line += &format!("{}-{}", text(first), text(last));
+    } else {
+        line += &text(first);
     }
     if decode && kind.is_some() {
         let notes =

@@ -14,7 +14,11 @@ pub(super) fn put_mac(mut bytes: [u8; 6], separated: bool, options: &[u8], out: 
         bytes.reverse();
     }
     let separator = if options.starts_with(b"F") { b'-' } else { b':' };
+    let start = out.text().len();
     put_hex_bytes(&bytes, separated.then_some(separator), out);
+    if matches!(options, [b'U', ..] | [b'R' | b'F', b'U', ..]) {
+        out.text()[start..].make_ascii_uppercase();
+    }
 }
 
 /// `%pI4`, `%pI6` and `%pIS`; with `contiguous`, their forms with a small `i`.
