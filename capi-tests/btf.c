@@ -149,7 +149,8 @@ TEST(arguments_by_name_and_type)
 	CHECK_STR(arguments("reader", 2), "file=0xffff888000001000, count=0x1000, ...");
 	CHECK_STR(arguments("missing", 2), "ffff888000001000, 1000");
 	values[1] = values[2] = 1;
-	CHECK_STR(arguments("mixed", 6), "path=0xffff888000001000, wait=0x1, how=1, c=0x41");
+	CHECK_STR(arguments("mixed", 6), is_ours() ? "path=0xffff888000001000, wait=0x1, how=1 [FAST], c=0x41"
+			    : "path=0xffff888000001000, wait=0x1, how=1, c=0x41");
 }
 
 TEST(variadic_functions)
