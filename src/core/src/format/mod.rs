@@ -5,8 +5,9 @@ mod field;
 mod header_page;
 
 pub use common::{CommonFields, UsualHeader};
-pub use field::{Field, FieldFlags, Layout};
+pub use field::Field;
 pub use header_page::HeaderPage;
+pub use tep_bytes::{FieldFlags, Layout};
 
 use crate::syntax::has_no_arguments;
 use crate::text::{self, excerpt, is_blank, take_line};

@@ -1,21 +1,20 @@
 //! Numbers as digits. Eight digits are made at once in a register and stored with one write.
 
-use crate::sink::Sink;
+use tep_bytes::digits::{self, ASCII_ZEROS, EIGHT_DIGITS, hex_pair, leading_zeros};
 
-const ASCII_ZEROS: u64 = 0x3030_3030_3030_3030;
-const EIGHT_DIGITS: u64 = 100_000_000;
+use crate::sink::Sink;
 
 /// The digits of each number below 10,000, one in each byte, the most significant in the lowest.
 static FOUR_DIGITS: [u32; 10_000] = {
     let (mut table, mut n) = ([0; 10_000], 0);
     while n < 10_000 {
-        table[n as usize] = (n / 1000) | (n / 100 % 10) << 8 | (n / 10 % 10) << 16 | (n % 10) << 24;
+        table[n as usize] = (digits::decimal_lanes(n) >> 32) as u32;
         n += 1;
     }
     table
 };
 
-/// The eight decimal digits of a `value` below 10^8, laid out in the same way.
+/// [`digits::decimal_lanes`] by table, which the plugin files are too small to carry.
 #[inline(always)]
 fn decimal_lanes(value: u32) -> u64 {
     let digits = |four: u32| u64::from(FOUR_DIGITS[four.min(9999) as usize]);
@@ -31,28 +30,10 @@ fn column_lanes(value: u32) -> u64 {
     }
 }
 
-/// The two hexadecimal digits of each byte.
-static HEX_PAIRS: [[u8; 2]; 256] = {
-    let (mut table, mut byte) = ([[0; 2]; 256], 0);
-    while byte < table.len() {
-        table[byte] = [b"0123456789abcdef"[byte >> 4], b"0123456789abcdef"[byte & 0xf]];
-        byte += 1;
-    }
-    table
-};
-
 /// Prints the first `count` of the eight hexadecimal digits of `value`.
 #[inline(always)]
 fn put_first_hex_digits(value: u32, count: usize, out: &mut impl Sink) {
-    let [[a, b], [c, d], [e, f], [g, h]] =
-        value.to_be_bytes().map(|byte| HEX_PAIRS[usize::from(byte)]);
-    out.put_block(&[a, b, c, d, e, f, g, h], count);
-}
-
-/// How many of the eight lanes are leading zeros. The last one always counts as a digit.
-#[inline(always)]
-fn leading_zeros(lanes: u64) -> usize {
-    (lanes | 1 << 56).trailing_zeros() as usize / 8
+    out.put_block(&digits::hex_text(value), count);
 }
 
 #[inline(always)]
@@ -119,9 +100,7 @@ pub fn put_hex(value: u64, out: &mut impl Sink) {
 /// Prints as `%0*llx` does, for a width of 1 to 16.
 #[inline(always)]
 pub fn put_hex_digits(value: u64, width: u8, out: &mut impl Sink) {
-    let lowest_of_width = 1u64.wrapping_shl(u32::from(width).wrapping_sub(1).wrapping_mul(4));
-    let zeros = (value | lowest_of_width).leading_zeros() / 4;
-    let (mut digits, mut count) = (value << (4 * zeros), 16 - zeros as usize);
+    let (mut digits, mut count) = digits::significant_hex_digits(value, width);
     if count > 8 {
         put_first_hex_digits((digits >> 32) as u32, 8, out);
         (digits, count) = (digits << 32, count - 8);
@@ -154,7 +133,7 @@ pub(super) fn put_byte_in_decimal(byte: u8, leading_zeros: bool, out: &mut impl 
 /// Prints as `%02x` does.
 #[inline(always)]
 pub fn put_hex_byte(byte: u8, out: &mut impl Sink) {
-    out.put_block(&HEX_PAIRS[usize::from(byte)], 2);
+    out.put_block(hex_pair(byte), 2);
 }
 
 /// Whether a number has at most `width` digits, for a width of 1 to 8. A branch on this tells the
