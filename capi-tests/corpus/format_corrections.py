@@ -160,20 +160,22 @@ def judge(was: Json, now: Json, text: str) -> tuple[set[str], list[Difference]]:
     def compare(old: Json, new: Json) -> list[Difference]:
         if old == new:
             return []
-        left = [] if all(old.get(key) == new.get(key) for key in ("kind", "op")) else None
-        for member in {**old, **new} if left is not None else ():
+        whole = Difference("", old, new, now, text)
+        if any(old.get(key) != new.get(key) for key in ("kind", "op")):
+            return explain(whole)
+        found: list[Difference] = []
+        for member in {**old, **new}:
             a, b = old.get(member), new.get(member)
             if isinstance(a, dict) and isinstance(b, dict):
-                found = compare(a, b)
+                found += compare(a, b)
             elif member in ("common_fields", "fields", "args") and a and b and len(a) == len(b):
-                found = [difference for pair in zip(a, b) for difference in compare(*pair)]
-            else:
-                found = explain(Difference(member, old, new, now, text)) if a != b else []
-            left = [*(left or []), *found]
+                found += [difference for pair in zip(a, b) for difference in compare(*pair)]
+            elif a != b:
+                found += explain(Difference(member, old, new, now, text))
         # Operands of unlike shape may be explained together, by the operator above them.
-        if left is None or (left and old.get("kind") == "OP" and not any(it.member for it in left)):
-            return explain(Difference("", old, new, now, text))
-        return left
+        if found and old.get("kind") == "OP" and not any(it.member for it in found):
+            return explain(whole)
+        return found
 
     def explain(difference: Difference) -> list[Difference]:
         reason = next((reason for applies, reason in CORRECTIONS.items() if applies(difference)), None)
