@@ -4,10 +4,10 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use clap::Args;
+use tep_file::NamePattern;
 use tep_report::describe::{self, Choice, Error, Formats};
 
 use crate::failure::Failure;
-use crate::progress::Progress;
 use crate::{input, output};
 
 /// Explain an event's fields: their types, their tables of names, and how they are printed
@@ -34,7 +34,7 @@ pub struct Describe {
 impl Describe {
     pub fn run(self) -> Result<(), Failure> {
         let choice = match &self.event {
-            Some(name) => Choice::Called(name),
+            Some(name) => Choice::Called(NamePattern::new(name)),
             None if self.all => Choice::All,
             None => Choice::Recorded,
         };
@@ -43,19 +43,14 @@ impl Describe {
             Ok(Some(formats)) => formats.describe(choice, &mut out),
             Ok(None) => {
                 let trace = input::open(&self.file)?;
-                let progress = Progress::new();
-                let census = describe::Census::of(&trace, &|at| progress.set(at));
-                drop(progress);
-                describe::trace(census, choice, &mut out)
+                describe::trace(&trace, &input::census(&trace), choice, &mut out)
             }
             Err(error) => Err(error),
         };
         out.flush().map_err(Failure::writing)?;
         outcome.map_err(|error| match error {
             Error::Output(error) => Failure::writing(error),
-            Error::UnknownEvent { .. } => {
-                Failure::Usage(format!("{}: {error}", self.file.display()))
-            }
+            Error::UnknownEvent(_) => Failure::Usage(format!("{}: {error}", self.file.display())),
             Error::Format { .. } => Failure::File(error.to_string()),
             _ => Failure::file(&self.file, error),
         })

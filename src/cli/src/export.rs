@@ -1,4 +1,4 @@
-//! `tep export`, and the `--files` options that `tep report` has too.
+//! `tep export`
 
 use std::ops::ControlFlow;
 use std::os::unix::fs::MetadataExt;
@@ -8,10 +8,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use clap::{Args, Subcommand};
 use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
-use tep_export::{Arch, Error, Files, Format, Snapshot};
-use tep_file::Trace;
+use tep_export::{Error, Format};
 
 use crate::failure::{Failure, warn};
+use crate::files::FilesArgs;
 use crate::progress::Progress;
 use crate::selection::SelectionArgs;
 use crate::{input, output};
@@ -86,50 +86,6 @@ struct Common {
     files: FilesArgs,
 }
 
-#[derive(Debug, Args)]
-#[command(next_help_heading = "File names")]
-pub struct FilesArgs {
-    /// Name the file behind each descriptor that a system call takes or returns
-    #[arg(long = "files")]
-    name_files: bool,
-
-    /// What `ls -l /proc/*/fd` printed just before the recording
-    #[arg(long, value_name = "FILE", requires = "name_files")]
-    fd_snapshot: Option<PathBuf>,
-
-    /// Whose system call numbers the trace has, if it does not say: as `uname -m` prints it
-    #[arg(long, requires = "name_files")]
-    arch: Option<Arch>,
-}
-
-impl FilesArgs {
-    /// One machine's snapshot would give wrong names on another.
-    pub fn check_for(&self, trace_count: usize) -> Result<(), Failure> {
-        if self.fd_snapshot.is_some() && trace_count > 1 {
-            return Err(Failure::Usage("--fd-snapshot goes with one trace, not several".into()));
-        }
-        Ok(())
-    }
-
-    /// The tracker for `trace`, which was read from `path`, if one was asked for.
-    pub fn tracker<'t>(&self, path: &Path, trace: &'t Trace) -> Result<Option<Files<'t>>, Failure> {
-        if !self.name_files {
-            return Ok(None);
-        }
-        let read = |path: &Path| {
-            let text = std::fs::read(path).map_err(|error| Failure::file(path, error))?;
-            Snapshot::parse(&text).map_err(|error| Failure::file(path, error))
-        };
-        let snapshot = self.fd_snapshot.as_deref().map(read).transpose()?;
-        let files = Files::new(trace, snapshot.as_ref(), self.arch);
-        let files = files.map_err(|error| Failure::file(path, error))?;
-        if !files.has_calls() {
-            warn(format_args!("{}: --files found no system calls to name", path.display()));
-        }
-        Ok(Some(files))
-    }
-}
-
 impl Export {
     pub fn run(self) -> Result<(), Failure> {
         let to_folder = |format, ToFolder { output, host, common }| {
@@ -155,15 +111,15 @@ impl Common {
             return Err(Failure::Usage(format!("{} is both input and output", path.display())));
         }
         let trace = input::open(path)?;
-        let records = self.selection.select(path, &trace)?.records();
-        let records = records.map_err(|error| input::blame(path, &trace, error))?;
+        let wanted = self.selection.select(path, &trace)?.predicate();
+        let wanted = wanted.map_err(|error| input::selection_failure(path, &trace, error))?;
         if trace.info().buffers.iter().any(|buffer| buffer.latency) {
             warn(format_args!(
                 "{}: a latency tracer's text has no records to export",
                 path.display()
             ));
         }
-        let files = self.files.tracker(path, &trace)?;
+        let tracker = self.files.tracker(path, &trace)?;
 
         let signal = if to.is_some() { catch_signals() } else { Arc::default() };
         let bar = if to.is_some() { Progress::new() } else { Progress::beside_stdout() };
@@ -175,9 +131,9 @@ impl Common {
                 ControlFlow::Break(())
             }
         };
-        let mut export = tep_export::Export::new(&trace, records).progress(&report);
-        if let Some(files) = files {
-            export = export.files(files);
+        let mut export = tep_export::Export::new(&trace).only(wanted).progress(&report);
+        if let Some(tracker) = tracker {
+            export = export.descriptors(tracker);
         }
         if let Some(host) = host {
             export = export.host(host);
@@ -207,7 +163,7 @@ impl Common {
 }
 
 /// Gives an export the chance to remove what it has written. The result holds the signal that came;
-/// a second one ends the process at once. Without the handlers the export is merely less tidy.
+/// a second one ends the process at once. If a handler cannot be set, the export goes on without.
 fn catch_signals() -> Arc<AtomicUsize> {
     use signal_hook::flag;
     let (caught, is_second) = (Arc::default(), Arc::default());

@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use clap::Args;
 
 use crate::failure::Failure;
-use crate::progress::Progress;
 use crate::{input, output};
 
 /// Show the machine, the clock, the buffers, the time span, each event's count and what was lost
@@ -23,9 +22,7 @@ pub struct Info {
 impl Info {
     pub fn run(self) -> Result<(), Failure> {
         let trace = input::open(&self.file)?;
-        let progress = Progress::new();
-        let (text, fault) = tep_report::info::info(&trace, &|at| progress.set(at));
-        drop(progress);
+        let (text, fault) = tep_report::info::info(&trace, &input::census(&trace));
         output::print(text.as_bytes())?;
         fault.map_or(Ok(()), |fault| Err(Failure::file(&self.file, fault)))
     }

@@ -3,9 +3,11 @@
 use std::io::{self, IsTerminal};
 use std::path::Path;
 
+use tep_analysis::{Analysis, Census};
 use tep_file::Trace;
 
 use crate::failure::Failure;
+use crate::progress::Progress;
 
 /// The file that trace-cmd writes unless told otherwise.
 pub const DEFAULT: &str = "trace.dat";
@@ -23,8 +25,15 @@ pub fn open(path: &Path) -> Result<Trace, Failure> {
     trace.map_err(|error| Failure::reading(path, error))
 }
 
+/// Counts what is in a trace, with a progress bar.
+pub fn census(trace: &Trace) -> Census<'_> {
+    let (mut census, progress) = (Census::new(trace.schema()), Progress::new());
+    census.run(trace.records(), |at| progress.set(at));
+    census
+}
+
 /// The failure for an error in choosing records. In a damaged file, a name may be missing through
 /// no fault of the user's.
-pub fn blame(path: &Path, trace: &Trace, error: tep_file::Error) -> Failure {
+pub fn selection_failure(path: &Path, trace: &Trace, error: tep_file::Error) -> Failure {
     Failure::reading(path, trace.check().err().unwrap_or(error))
 }

@@ -5,6 +5,7 @@
 mod describe;
 mod export;
 mod failure;
+mod files;
 mod generate;
 mod info;
 mod input;

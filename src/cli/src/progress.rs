@@ -1,9 +1,9 @@
 //! The progress bar.
 
-use std::fs;
+use std::fs::File;
 use std::io::{self, IsTerminal};
-use std::path::Path;
-use std::sync::OnceLock;
+use std::os::fd::AsFd;
+use std::os::unix::fs::FileTypeExt;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -14,8 +14,6 @@ const DELAY: Duration = Duration::from_millis(100);
 /// A bar on standard error, if that is a terminal. Dropping it erases it.
 pub struct Progress {
     bar: ProgressBar,
-    /// Whether the bar has the terminal to itself; found out when it is first due.
-    is_alone: OnceLock<bool>,
 }
 
 impl Progress {
@@ -24,19 +22,21 @@ impl Progress {
         let style = ProgressStyle::with_template("{wide_bar} {percent:>3}%  {eta} left")
             .expect("the template is constant");
         let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
-        Self { bar, is_alone: OnceLock::new() }
+        Self { bar }
     }
 
-    /// For work that prints as it goes. There is no bar if that reaches the terminal.
+    /// For work that prints as it goes. There is no bar if that goes to a terminal, or to a pipe,
+    /// whose reader may well print to the terminal.
     pub fn beside_stdout() -> Self {
-        let is_alone = if io::stdout().is_terminal() { false.into() } else { OnceLock::new() };
-        Self { is_alone, ..Self::new() }
+        if io::stdout().is_terminal() || stdout_is_pipe().unwrap_or(false) {
+            return Self { bar: ProgressBar::hidden() };
+        }
+        Self::new()
     }
 
     /// Takes what `Records::progress` gives.
     pub fn set(&self, (done, total): (u64, u64)) {
-        let is_due = !self.bar.is_hidden() && self.bar.elapsed() >= DELAY;
-        if is_due && *self.is_alone.get_or_init(|| !pipe_reaches_terminal()) {
+        if !self.bar.is_hidden() && self.bar.elapsed() >= DELAY {
             self.bar.update(|state| {
                 state.set_len(total);
                 state.set_pos(done);
@@ -45,15 +45,8 @@ impl Progress {
     }
 }
 
-/// Whether the output is piped, and a process such as `less` or `grep` reads a pipe and writes to
-/// the terminal. A bar would garble its text.
-fn pipe_reaches_terminal() -> bool {
-    let target = |process: &Path, file: &str| fs::read_link(process.join("fd").join(file)).ok();
-    let is_pipe = |process: &Path, file| {
-        target(process, file).is_some_and(|target| target.to_string_lossy().starts_with("pipe:"))
-    };
-    let own = Path::new("/proc/self");
-    let mut processes = fs::read_dir("/proc").into_iter().flatten().flatten().map(|it| it.path());
-    is_pipe(own, "1")
-        && processes.any(|it| is_pipe(&it, "0") && target(&it, "1") == target(own, "2"))
+/// Some shells make their pipes from sockets.
+fn stdout_is_pipe() -> io::Result<bool> {
+    let kind = File::from(io::stdout().as_fd().try_clone_to_owned()?).metadata()?.file_type();
+    Ok(kind.is_fifo() || kind.is_socket())
 }

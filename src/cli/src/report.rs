@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use clap::{ArgAction, ArgMatches, Args};
-use tep_file::Trace;
-use tep_report::report::{self, EventPattern, Input, Notes, Options, PluginOption, Sieve};
+use tep_file::{Filter, Trace};
+use tep_report::report::{self, EventPattern, Input, LineFilter, Options, PluginOption};
 
-use crate::export::FilesArgs;
 use crate::failure::{Failure, warn};
+use crate::files::FilesArgs;
 use crate::progress::Progress;
 use crate::selection::SelectionArgs;
 use crate::{input, output};
@@ -153,17 +153,18 @@ impl Report {
         trace: &'t Trace,
         filters: impl Iterator<Item = &'a PlacedFilter<'a>>,
     ) -> Result<Input<'t>, Failure> {
-        let mut sieve = Sieve::default();
+        let mut lines = LineFilter::default();
         for filter in filters {
-            let add = if filter.inverted { Sieve::drop } else { Sieve::keep };
-            add(&mut sieve, trace, filter.text).map_err(|e| input::blame(path, trace, e))?;
+            let add = if filter.inverted { LineFilter::drop } else { LineFilter::keep };
+            let parsed = Filter::new(trace.schema(), filter.text);
+            add(&mut lines, parsed.map_err(|error| input::selection_failure(path, trace, error))?);
         }
-        sieve.keep_cpus(self.selection.cpus());
+        lines.keep_cpus(self.selection.cpus());
         if self.no_irqs {
-            sieve.drop_hard_interrupts();
+            lines.drop_hard_interrupts();
         }
         if self.no_softirqs {
-            sieve.drop_soft_interrupts();
+            lines.drop_soft_interrupts();
         }
 
         let mut selection = self.selection.select_unfiltered(path, trace)?;
@@ -174,13 +175,10 @@ impl Report {
             warn(format!("{path}: --cpu shows only the top buffer; name others with --buffer"));
         }
         let name = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned();
-        let input = Input::new(name, trace, selection, sieve);
-        let input = input.map_err(|error| input::blame(path, trace, error))?;
-        let notes = self
-            .descriptors
-            .tracker(path, trace)?
-            .map(|mut files| Notes(Box::new(move |event, out| files.of(event).write_text(out))));
-        Ok(Input { notes, ..input })
+        let wanted =
+            selection.predicate().map_err(|error| input::selection_failure(path, trace, error))?;
+        let tracker = self.descriptors.tracker(path, trace)?;
+        Ok(Input { name, trace, wanted, filter: lines, tracker })
     }
 
     fn options(&self) -> Options {

@@ -1,10 +1,7 @@
 //! One value of an exported event: its name, its type and where it comes from.
 
-use tep_core::Kernel;
-use tep_file::{Array, Event, Field, FieldKind, Sample, Value};
-
-use crate::Descriptors;
-use crate::names::{Namer, bits};
+use tep_analysis::descriptors::Descriptors;
+use tep_file::{Array, Event, Field, FieldKind, Meaning, Sample, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Integer {
@@ -30,8 +27,8 @@ pub(crate) enum Type {
 }
 
 impl Type {
-    pub fn of(field: &Field, is_symbol: bool) -> Self {
-        let is_address = is_symbol || field.type_name().contains('*');
+    pub fn of(meaning: &Meaning) -> Self {
+        let (field, is_address) = (meaning.field(), meaning.is_address());
         let integer = |size, signed| Integer { size, signed, is_address };
         let size = field.size().unwrap_or(8) as u8;
         match field.kind() {
@@ -65,7 +62,7 @@ pub(crate) fn texts(joined: &[u8]) -> impl Iterator<Item = &[u8]> {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Part {
+pub(crate) enum DescriptorPart {
     Number,
     Name,
     Unknown,
@@ -79,13 +76,13 @@ pub(crate) enum Origin<'t> {
     Comm,
     Common(&'t Field),
     Field(&'t Field),
-    /// The meaning of the field in the column before.
-    Name(&'t Field, Namer<'t>),
+    /// The names of the value in the column before.
+    Name(Meaning<'t>),
     Text,
     /// The bytes of an event that has no format.
     Raw,
     /// By its place in [`Descriptors::ROLES`].
-    Descriptor(usize, Part),
+    Descriptor(usize, DescriptorPart),
     Sample(Member),
 }
 
@@ -101,7 +98,6 @@ pub(crate) struct Column<'t> {
 pub(crate) struct Row<'a> {
     pub event: &'a Event<'a>,
     pub descriptors: &'a Descriptors,
-    pub kernel: &'a Kernel,
 }
 
 /// What perf records beside a payload.
@@ -126,7 +122,7 @@ pub(crate) const SAMPLE_MEMBERS: [(&str, Type, Member); 8] = {
 
 impl Origin<'_> {
     /// Text that has to be put together goes in `scratch`.
-    #[inline(always)]
+    #[inline]
     pub fn read<'a>(&self, row: Row<'a>, scratch: &'a mut Vec<u8>) -> Cell<'a> {
         let event = row.event;
         match self {
@@ -145,19 +141,19 @@ impl Origin<'_> {
     }
 
     fn derive<'a>(&self, row: Row<'a>, scratch: &'a mut Vec<u8>) -> Cell<'a> {
-        let Row { event, descriptors, kernel } = row;
+        let Row { event, descriptors } = row;
         scratch.clear();
         let cell = match self {
-            Self::Name(field, namer) => match event.value(field) {
+            Self::Name(meaning) => match event.value(meaning.field()) {
                 Ok(Value::Array(array)) => {
-                    for element in array.iter().filter_map(bits) {
-                        namer.write(event, element, kernel, scratch);
+                    for element in array.iter() {
+                        meaning.write_name(event, element, scratch);
                         scratch.push(0);
                     }
                     Some(Cell::Texts(scratch))
                 }
-                value => value.ok().and_then(bits).and_then(|value| {
-                    namer.write(event, value, kernel, scratch);
+                value => value.ok().and_then(|value| {
+                    meaning.write_name(event, value, scratch);
                     (!scratch.is_empty()).then_some(Cell::Text(scratch))
                 }),
             },
@@ -167,9 +163,11 @@ impl Origin<'_> {
             }
             Self::Raw => (!event.bytes().is_empty()).then(|| Cell::Bytes(event.bytes())),
             Self::Descriptor(role, part) => descriptors.all()[*role].and_then(|found| match part {
-                Part::Number => Some(Cell::Number(found.fd() as u64)),
-                Part::Name => found.name().ok().map(Cell::Text),
-                Part::Unknown => found.name().err().map(|why| Cell::Text(why.code().as_bytes())),
+                DescriptorPart::Number => Some(Cell::Number(found.fd() as u64)),
+                DescriptorPart::Name => found.name().ok().map(Cell::Text),
+                DescriptorPart::Unknown => {
+                    found.name().err().map(|why| Cell::Text(why.code().as_bytes()))
+                }
             }),
             Self::Sample(member) => event.sample().map(member),
             Self::Common(_) | Self::Field(_) | Self::Pid | Self::Comm => None,

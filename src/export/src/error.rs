@@ -29,12 +29,6 @@ pub enum Error {
     /// The progress callback asked to stop. Nothing of the output is left.
     #[error("interrupted")]
     Interrupted,
-    /// A [`Snapshot`](crate::Snapshot) cannot be understood.
-    #[error("{0}")]
-    Snapshot(String),
-    /// The trace's raw system calls cannot be told apart.
-    #[error("cannot name files: {0}")]
-    Architecture(String),
 }
 
 fn saved_in(path: &Option<PathBuf>) -> String {

@@ -2,15 +2,15 @@
 
 use std::fmt;
 use std::io::Write;
-use std::ops::ControlFlow;
 use std::path::Path;
 
-use tep_file::{Records, Trace};
+use tep_analysis::descriptors::Tracker;
+use tep_file::{Predicate, Trace};
 
+use crate::batches::{Batches, Progress};
 use crate::output::Staged;
-use crate::pipeline::Source;
 use crate::plan::Plans;
-use crate::{Error, Files, ctf, json};
+use crate::{Error, ctf, json};
 
 /// What to write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,26 +24,32 @@ pub enum Format {
     Parquet,
 }
 
-/// Records on their way out.
+/// What to export from a trace, and what to add to it.
 #[must_use]
 pub struct Export<'t> {
     trace: &'t Trace,
-    source: Source<'t>,
+    wanted: Predicate,
+    tracker: Option<Tracker<'t>>,
+    progress: Option<Progress<'t>>,
     with_text: bool,
     host: Option<String>,
 }
 
 impl<'t> Export<'t> {
-    /// An export of `records`, which must be from `trace`.
-    pub fn new(trace: &'t Trace, records: Records<'t>) -> Self {
-        let host = trace.info().hostname.clone();
-        Self { trace, source: Source::new(trace, records), with_text: false, host }
+    /// An export of all the records of `trace`.
+    pub fn new(trace: &'t Trace) -> Self {
+        let (wanted, host) = (Predicate::default(), trace.info().hostname.clone());
+        Self { trace, wanted, tracker: None, progress: None, with_text: false, host }
     }
 
-    /// Adds the descriptors of system calls.
-    pub fn files(mut self, files: Files<'t>) -> Self {
-        self.source.files = Some(files);
-        self
+    /// Exports only the records that `wanted` accepts.
+    pub fn only(self, wanted: Predicate) -> Self {
+        Self { wanted, ..self }
+    }
+
+    /// Adds the descriptors of system calls. `tracker` is fed every record, chosen or not.
+    pub fn descriptors(self, tracker: Tracker<'t>) -> Self {
+        Self { tracker: Some(tracker), ..self }
     }
 
     /// Adds the text that each event's print format gives.
@@ -56,46 +62,49 @@ impl<'t> Export<'t> {
         Self { host: Some(name.to_owned()), ..self }
     }
 
-    /// Has [`Records::progress`] reported every few thousand records. The callback can stop the work.
-    pub fn progress(mut self, report: &'t (dyn Fn((u64, u64)) -> ControlFlow<()> + Sync)) -> Self {
-        self.source.progress = Some(report);
-        self
+    /// Has [`tep_file::Records::progress`] reported every few thousand records. The callback can stop
+    /// the work.
+    pub fn progress(self, report: Progress<'t>) -> Self {
+        Self { progress: Some(report), ..self }
     }
 
     /// Writes JSON as it goes, in large pieces.
-    pub fn write_json(mut self, out: impl Write + Send) -> Result<(), Error> {
-        json::write(&self.plans(), &mut self.source, out)?;
-        self.source.fault().map_or(Ok(()), |cause| Err(Error::Input { cause, saved: None }))
+    pub fn write_json(self, out: impl Write + Send) -> Result<(), Error> {
+        let (plans, mut batches) = self.start();
+        json::write(&plans, &mut batches, out)?;
+        batches.fault().map_or(Ok(()), |cause| Err(Error::Input { cause, saved: None }))
     }
 
     /// Writes the export beside `path`, and gives it that name once it is whole. The export of a
     /// damaged trace gets the name with `.partial` added.
     ///
     /// `replace` allows `path` to be an existing file for JSON, and otherwise an earlier export.
-    pub fn save(mut self, format: Format, path: &Path, replace: bool) -> Result<(), Error> {
+    pub fn save(self, format: Format, path: &Path, replace: bool) -> Result<(), Error> {
         if format == Format::Json {
             if let Some(device) = crate::output::open_device(path)? {
                 return self.write_json(device);
             }
         }
-        let (plans, host) = (self.plans(), self.host.as_deref());
         let staged = Staged::new(path, format != Format::Json, replace)?;
+        let host = self.host.clone();
+        let ((plans, mut batches), host) = (self.start(), host.as_deref());
         match format {
-            Format::Json => json::write(&plans, &mut self.source, staged.create_file()?),
-            Format::Ctf => ctf::write(&plans, &mut self.source, host, staged.path()),
+            Format::Json => json::write(&plans, &mut batches, staged.create_file()?),
+            Format::Ctf => ctf::write(&plans, &mut batches, host, staged.path()),
             #[cfg(feature = "parquet")]
-            Format::Parquet => crate::parquet::write(&plans, &mut self.source, host, staged.path()),
+            Format::Parquet => crate::parquet::write(&plans, &mut batches, host, staged.path()),
             #[cfg(not(feature = "parquet"))]
             Format::Parquet => Err(Error::NoParquet),
         }?;
-        match self.source.fault() {
+        match batches.fault() {
             None => staged.publish(),
             Some(cause) => Err(Error::Input { cause, saved: Some(staged.publish_as_partial()?) }),
         }
     }
 
-    fn plans(&self) -> Plans<'t> {
-        Plans::new(self.trace, self.with_text, self.source.files.as_ref())
+    fn start(self) -> (Plans<'t>, Batches<'t>) {
+        let plans = Plans::new(self.trace, self.with_text, self.tracker.as_ref());
+        (plans, Batches::new(self.trace, self.wanted, self.tracker, self.progress))
     }
 }
 

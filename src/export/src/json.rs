@@ -5,12 +5,13 @@
 
 use std::io::Write;
 
+use tep_analysis::descriptors::Descriptors;
 use tep_file::{Event, EventType, Lost, Record, Value};
 
+use crate::Error;
+use crate::batches::Batches;
 use crate::column::{Cell, Column, Integer, Origin, Row, SAMPLE_MEMBERS, Type, texts};
-use crate::pipeline::{self, Source};
-use crate::plan::Plans;
-use crate::{Descriptors, Error};
+use crate::plan::{PerKind, Plans};
 
 #[derive(Default)]
 struct Buffer {
@@ -20,10 +21,10 @@ struct Buffer {
 
 pub(crate) fn write<'t>(
     plans: &Plans<'t>,
-    source: &mut Source<'t>,
+    batches: &mut Batches<'t>,
     mut out: impl Write + Send,
 ) -> Result<(), Error> {
-    let templates = plans.per_kind();
+    let templates = PerKind::lazy(plans.trace.schema());
     let buffer_member = |name: &str| [&b",\"buffer\":"[..], &quoted(name)].concat();
     let buffers: Vec<_> =
         plans.trace.info().buffers.iter().map(|b| buffer_member(&b.name)).collect();
@@ -32,18 +33,19 @@ pub(crate) fn write<'t>(
         match record {
             Record::Event(event) => {
                 put_place(event.time(), event.cpu(), &buffers[event.buffer()], lines);
-                let template = templates.get(event, |kind| Template::new(plans, kind));
-                template.put(plans.row(event, descriptors), scratch, lines);
+                let kind = event.event_type();
+                let template = templates.get_or_init(kind, || Box::new(Template::new(plans, kind)));
+                template.put(Row { event, descriptors }, scratch, lines);
             }
             Record::Lost(lost) => put_lost(lost, &buffers[lost.buffer], lines),
             _ => {}
         }
         lines.len()
     };
-    pipeline::run(source, encode, |buffer| {
+    batches.encode(encode, |buffer| {
         Ok(out.write_all(&buffer.lines).map(|()| buffer.lines.clear())?)
     })?;
-    if let Some(fault) = source.fault() {
+    if let Some(fault) = batches.fault() {
         out.write_all(&[&b"{\"error\":"[..], &quoted(&fault.to_string()), b"}\n"].concat())?;
     }
     Ok(out.flush()?)
@@ -142,7 +144,7 @@ impl Literal {
         Self { padded, len: text.len() }
     }
 
-    #[inline(always)]
+    #[inline]
     fn put(&self, out: &mut Vec<u8>) {
         let end = out.len() + self.len;
         match <&[u8; Self::STEP]>::try_from(&self.padded[..]) {
@@ -208,7 +210,7 @@ fn put_sample(event: &Event, out: &mut Vec<u8>) {
     });
 }
 
-#[inline(always)]
+#[inline]
 fn put_place(time: u64, cpu: Option<u32>, buffer: &[u8], out: &mut Vec<u8>) {
     out.extend_from_slice(b"{\"time\":");
     put_number(time, out);
@@ -226,7 +228,7 @@ fn put_lost(lost: &Lost, buffer: &[u8], out: &mut Vec<u8>) {
     out.extend_from_slice(b"}}\n");
 }
 
-#[inline(always)]
+#[inline]
 fn put_unsigned_or_null(number: Option<u64>, out: &mut Vec<u8>) {
     match number {
         Some(digit @ ..10) => out.push(b'0' + digit as u8),
@@ -235,12 +237,12 @@ fn put_unsigned_or_null(number: Option<u64>, out: &mut Vec<u8>) {
     }
 }
 
-#[inline(always)]
+#[inline]
 fn put_number(number: impl itoa::Integer, out: &mut Vec<u8>) {
     out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
 }
 
-#[inline(always)]
+#[inline]
 fn put_cell(cell: Cell, kind: Type, out: &mut Vec<u8>) {
     match cell {
         Cell::Null => out.extend_from_slice(b"null"),
@@ -282,7 +284,7 @@ fn quoted(text: &str) -> Vec<u8> {
     out
 }
 
-const NEEDS_CARE: [bool; 256] = {
+const MAY_NEED_ESCAPE: [bool; 256] = {
     let (mut table, mut byte) = ([false; 256], 0);
     while byte < table.len() {
         table[byte] = !matches!(byte as u8, b' '..=b'~') || matches!(byte as u8, b'"' | b'\\');
@@ -292,7 +294,7 @@ const NEEDS_CARE: [bool; 256] = {
 };
 
 fn put_text(text: &[u8], out: &mut Vec<u8>) {
-    if text.iter().any(|&byte| NEEDS_CARE[usize::from(byte)]) {
+    if text.iter().any(|&byte| MAY_NEED_ESCAPE[usize::from(byte)]) {
         return put_escaped(text, out);
     }
     out.push(b'"');

@@ -3,11 +3,10 @@
 use std::collections::HashSet;
 use std::sync::OnceLock;
 
-use tep_file::{Container, Event, EventType, Trace, internals};
+use tep_analysis::descriptors::{Descriptors, Tracker};
+use tep_file::{EventType, Trace, TypeMap};
 
-use crate::column::{Column, Integer, Origin, Part, Row, SAMPLE_MEMBERS, Type};
-use crate::names::Namer;
-use crate::{Descriptors, Files};
+use crate::column::{Column, DescriptorPart, Integer, Origin, SAMPLE_MEMBERS, Type};
 
 /// Names that Parquet gives to facts which the other formats keep elsewhere.
 pub(crate) const PLACE_NAMES: [&str; 5] =
@@ -16,31 +15,22 @@ pub(crate) const PLACE_NAMES: [&str; 5] =
 pub(crate) struct Plans<'t> {
     pub trace: &'t Trace,
     with_text: bool,
-    /// By the index of the event's type.
-    with_descriptors: Vec<bool>,
+    with_descriptors: TypeMap<bool>,
 }
 
+/// Something about each kind of event, made when the kind first occurs. Threads can share it.
+pub(crate) type PerKind<T> = TypeMap<OnceLock<Box<T>>>;
+
 impl<'t> Plans<'t> {
-    pub fn new(trace: &'t Trace, with_text: bool, files: Option<&Files>) -> Self {
-        let mut with_descriptors = vec![false; trace.event_types().len() + 1];
-        for kind in trace.event_types() {
-            with_descriptors[kind.index()] = files.is_some_and(|files| files.applies_to(kind));
-        }
-        Self { trace, with_text, with_descriptors }
+    pub fn new(trace: &'t Trace, with_text: bool, tracker: Option<&Tracker>) -> Self {
+        let applies = |kind| tracker.is_some_and(|tracker| tracker.applies_to(kind));
+        Self { trace, with_text, with_descriptors: TypeMap::new(trace.schema(), applies) }
     }
 
-    #[inline]
-    pub fn row<'a>(&'a self, event: &'a Event<'a>, descriptors: &'a Descriptors) -> Row<'a> {
-        Row { event, descriptors, kernel: internals::kernel(self.trace) }
-    }
-
-    /// An empty place for something about each kind of event.
-    pub fn per_kind<T>(&self) -> PerKind<T> {
-        PerKind(self.with_descriptors.iter().map(|_| OnceLock::new()).collect())
-    }
-
-    /// Their names are identifiers, and differ by more than case.
+    /// The columns of one kind of event. Their names are identifiers, and differ by more than case.
     pub fn columns(&self, kind: &'t EventType) -> Vec<Column<'t>> {
+        let schema = self.trace.schema();
+        let meaning_of = |field| schema.meaning(field).expect("`kind` is of this trace");
         let mut names = UniqueNames::default();
         PLACE_NAMES.into_iter().for_each(|name| drop(names.claim(name)));
         let mut column =
@@ -51,35 +41,38 @@ impl<'t> Plans<'t> {
         ];
         for field in kind.common_fields() {
             if !matches!(field.name(), "common_type" | "common_pid") {
-                columns.push(column(field.name(), Type::of(field, false), Origin::Common(field)));
+                columns.push(column(
+                    field.name(),
+                    Type::of(&meaning_of(field)),
+                    Origin::Common(field),
+                ));
             }
         }
         // The kernel's own fields get the first choice of names.
         let mut fields = Vec::new();
         for field in kind.fields() {
-            let namer = Namer::of(self.trace, kind, field);
-            let value = Type::of(field, matches!(namer, Some(Namer::Symbol)));
-            fields.push((column(field.name(), value, Origin::Field(field)), field, namer));
+            let meaning = meaning_of(field);
+            fields.push((column(field.name(), Type::of(&meaning), Origin::Field(field)), meaning));
         }
-        for (value, field, namer) in fields {
+        for (value, meaning) in fields {
             let text = if let Type::Number(_) = value.kind { Type::Text } else { Type::Texts };
             let name = format!("{}_name", value.name);
             columns.push(value);
-            columns.extend(namer.map(|namer| column(&name, text, Origin::Name(field, namer))));
+            columns.extend(meaning.has_names().then(|| column(&name, text, Origin::Name(meaning))));
         }
         // These keep their message in a form that only printing can read.
         let needs_text = kind.system() == "ftrace" && matches!(kind.name(), "bprint" | "bputs");
-        if internals::format(kind).is_none() {
+        if !kind.has_format() {
             columns.push(column("common_raw", Type::Bytes { len: None }, Origin::Raw));
         } else if self.with_text || needs_text {
             columns.push(column("common_text", Type::Text, Origin::Text));
         }
-        let roles = if self.with_descriptors[kind.index()] { &Descriptors::ROLES[..] } else { &[] };
+        let roles = if self.with_descriptors[kind] { &Descriptors::ROLES[..] } else { &[] };
         for (index, role) in roles.iter().enumerate() {
             for (suffix, kind, part) in [
-                ("fd", Type::Number(Integer::I32), Part::Number),
-                ("name", Type::Text, Part::Name),
-                ("unknown", Type::Text, Part::Unknown),
+                ("fd", Type::Number(Integer::I32), DescriptorPart::Number),
+                ("name", Type::Text, DescriptorPart::Name),
+                ("unknown", Type::Text, DescriptorPart::Unknown),
             ] {
                 columns.push(column(
                     &format!("{role}_{suffix}"),
@@ -88,26 +81,12 @@ impl<'t> Plans<'t> {
                 ));
             }
         }
-        if matches!(self.trace.info().container, Container::Perf | Container::PerfPipe) {
+        if self.trace.info().is_perf() {
             for (name, kind, member) in SAMPLE_MEMBERS {
                 columns.push(column(&format!("perf_{name}"), kind, Origin::Sample(member)));
             }
         }
         columns
-    }
-}
-
-/// Something about each kind of event, made when the kind first occurs. Threads can share it.
-pub(crate) struct PerKind<T>(Vec<OnceLock<Box<T>>>);
-
-impl<T> PerKind<T> {
-    #[inline]
-    pub fn get<'t>(&self, event: &Event<'t>, make: impl FnOnce(&'t EventType) -> T) -> &T {
-        self.0[internals::type_index(event)].get_or_init(|| Box::new(make(event.event_type())))
-    }
-
-    pub fn made(&self, index: usize) -> Option<&T> {
-        self.0[index].get().map(|made| &**made)
     }
 }
 

@@ -2,6 +2,8 @@
 
 use std::{io, sync::Arc};
 
+use crate::Suggestions;
+
 /// The result of this crate's calls.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -53,7 +55,7 @@ pub enum Error {
         limit: u64,
     },
     /// The trace has no event of this name.
-    #[error("no event {name:?}{}", suggest(nearest))]
+    #[error("no event {name:?}{}", Suggestions(nearest.clone()))]
     #[non_exhaustive]
     UnknownEvent {
         /// The name asked for.
@@ -62,7 +64,7 @@ pub enum Error {
         nearest: Vec<String>,
     },
     /// The event has no field of this name.
-    #[error("no field {name:?}{}", suggest(nearest))]
+    #[error("no field {name:?}{}", Suggestions(nearest.clone()))]
     #[non_exhaustive]
     UnknownField {
         /// The name asked for.
@@ -78,6 +80,17 @@ pub enum Error {
         name: String,
         /// The record's length.
         size: usize,
+    },
+    /// The [`Field`](crate::Field) is one of another event type.
+    #[error("field {name:?} of {owner} does not belong to {used_on}")]
+    #[non_exhaustive]
+    ForeignField {
+        /// The field.
+        name: String,
+        /// The event type that it belongs to.
+        owner: String,
+        /// What it was used on.
+        used_on: String,
     },
     /// A filter expression cannot be understood.
     #[error("bad filter {filter:?}: {cause}")]
@@ -120,25 +133,4 @@ impl FirstFault {
     pub fn check<T>(&mut self, result: Result<T>) -> Option<T> {
         result.map_err(|error| self.note(error)).ok()
     }
-}
-
-fn suggest(nearest: &[String]) -> String {
-    if nearest.is_empty() { String::new() } else { format!("; nearest: {}", nearest.join(", ")) }
-}
-
-/// The few `names` that are most like `wanted`. A name's `system:` counts only if `wanted` has one.
-pub fn nearest(wanted: &str, names: impl IntoIterator<Item = impl Into<String>>) -> Vec<String> {
-    let wanted = wanted.to_lowercase().replace('/', ":");
-    let likeness = |name: &str| {
-        let last = name.rsplit(':').next().unwrap_or(name);
-        let name = if wanted.contains(':') { name } else { last }.to_lowercase();
-        let bonus = if name.contains(&wanted) { 0.4 } else { 0.0 };
-        strsim::normalized_damerau_levenshtein(&wanted, &name) + bonus
-    };
-    let mut scored: Vec<(f64, String)> =
-        names.into_iter().map(Into::into).map(|name| (likeness(&name), name)).collect();
-    scored.retain(|(score, _)| *score >= 0.5);
-    scored.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.cmp(&b.1)));
-    scored.dedup_by(|a, b| a.1 == b.1);
-    scored.into_iter().take(3).map(|(_, name)| name).collect()
 }

@@ -2,11 +2,10 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::sync::Arc;
 
-use tep_core::print::{ConversionUse, Entry};
-
-use crate::source::Bytes;
-use crate::{Error, EventType, Field, Result, Sample, Symbol, Trace, Value};
+use crate::input::Bytes;
+use crate::{Error, EventType, Field, Flags, Meaning, Result, Sample, Schema, Symbol, Value};
 
 /// Stands for a perf sample's CPU where it was not recorded.
 const NO_CPU: u32 = u32::MAX;
@@ -14,86 +13,122 @@ const NO_CPU: u32 = u32::MAX;
 /// Something that the kernel recorded: a tracepoint, a marker, a function call, a perf sample.
 ///
 /// An event is cheap to clone, and may be kept or sent to another thread for as long as its trace
-/// lives. It shares the block of the file that it came from, some 40 KB, and keeps that in memory.
+/// lives; an [`OwnedRecord`](crate::OwnedRecord) for longer. It shares the block of the file that it
+/// came from, some 40 KB, and keeps that in memory.
 #[derive(Clone)]
 pub struct Event<'t> {
-    pub(crate) trace: &'t Trace,
-    time: u64,
-    data: Bytes<'t>,
-    sample: Option<Box<Sample>>,
-    cpu: u32,
-    pub(crate) type_index: u32,
-    buffer: u16,
+    pub(crate) schema: &'t Schema,
+    pub(crate) kind: &'t EventType,
+    pub(crate) recorded: Recorded<'t>,
+}
+
+/// The part of an event that is not in its schema.
+#[derive(Clone)]
+pub(crate) struct Recorded<'t> {
+    pub time: u64,
+    pub data: Bytes<'t>,
+    pub sample: Option<Arc<Sample>>,
+    pub cpu: u32,
+    pub buffer: u16,
 }
 
 impl<'t> Event<'t> {
-    #[inline(always)]
+    #[inline]
     pub(crate) fn from_page(
-        trace: &'t Trace,
+        schema: &'t Schema,
         buffer: u16,
         cpu: u32,
         time: u64,
         data: Bytes<'t>,
     ) -> Self {
-        let type_index = trace.catalog.index_of_record(&data, trace.machine);
-        Self { trace, time, data, sample: None, cpu, type_index, buffer }
+        let kind = schema.catalog.type_of_record(&data, schema.machine);
+        Self { schema, kind, recorded: Recorded { time, data, sample: None, cpu, buffer } }
     }
 
     pub(crate) fn from_sample(
-        trace: &'t Trace,
+        schema: &'t Schema,
         attr: usize,
         cpu: Option<u32>,
         time: u64,
         data: Bytes<'t>,
         sample: Sample,
     ) -> Self {
-        let (cpu, type_index) = (cpu.unwrap_or(NO_CPU), trace.catalog.index_of_attr(attr));
-        Self { trace, time, data, sample: Some(Box::new(sample)), cpu, type_index, buffer: 0 }
+        let (cpu, sample) = (cpu.unwrap_or(NO_CPU), Some(Arc::new(sample)));
+        let recorded = Recorded { time, data, sample, cpu, buffer: 0 };
+        Self { schema, kind: schema.catalog.type_of_attr(attr), recorded }
+    }
+
+    /// The schema of its trace.
+    #[inline]
+    pub fn schema(&self) -> &'t Schema {
+        self.schema
     }
 
     /// What kind of event it is. If the file does not say, the kind is called `unknown`.
     #[inline]
     pub fn event_type(&self) -> &'t EventType {
-        &self.trace.catalog.all()[self.type_index as usize]
+        self.kind
     }
 
     /// When it happened, with the file's corrections and offsets applied. The unit is the
     /// nanosecond if [`Info::nanoseconds`](crate::Info::nanoseconds) says so.
     #[inline]
     pub fn time(&self) -> u64 {
-        self.time
+        self.recorded.time
     }
 
     /// The CPU that it happened on. Only perf samples can lack one.
     #[inline]
     pub fn cpu(&self) -> Option<u32> {
-        (self.cpu != NO_CPU).then_some(self.cpu)
+        (self.recorded.cpu != NO_CPU).then_some(self.recorded.cpu)
     }
 
     /// Its buffer, as an index into [`Info::buffers`](crate::Info::buffers).
     #[inline]
     pub fn buffer(&self) -> usize {
-        self.buffer.into()
+        self.recorded.buffer.into()
     }
 
     /// The task that was running, as the kernel numbers it: user space calls this the thread id.
     #[inline]
     pub fn pid(&self) -> Option<i32> {
-        self.sample.as_ref().and_then(|sample| sample.tid).or_else(|| {
-            let has_common_fields = self.sample.is_none() || self.event_type().id().is_some();
-            let pid = self.trace.catalog.common.pid.unsigned(&self.data, self.trace.machine.order);
-            pid.filter(|_| has_common_fields).map(|pid| pid as i32)
-        })
+        let in_record = || Some(self.common(&self.schema.catalog.common.pid)? as i32);
+        self.sample().and_then(|sample| sample.tid).or_else(in_record)
+    }
+
+    /// The state of the CPU: whether it was in an interrupt, and the like. Samples of perf's
+    /// counters have none.
+    #[inline]
+    pub fn flags(&self) -> Option<Flags> {
+        Some(Flags(self.common(&self.schema.catalog.common.flags)? as u8))
+    }
+
+    /// How many times over preemption was disabled: the low half of `common_preempt_count`.
+    pub fn preempt_count(&self) -> Option<u8> {
+        Some(self.common(&self.schema.catalog.common.preempt_count)? as u8 & 0xf)
+    }
+
+    /// How many times over migration was disabled: the high half of `common_preempt_count`, which
+    /// Linux fills in since 5.15.
+    pub fn migrate_disable_count(&self) -> Option<u8> {
+        Some(self.common(&self.schema.catalog.common.preempt_count)? as u8 >> 4)
+    }
+
+    /// One of the fields that every record of ftrace starts with.
+    #[inline]
+    fn common(&self, layout: &tep_core::format::Layout) -> Option<u64> {
+        let is_of_ftrace = self.sample().is_none() || self.kind.id().is_some();
+        layout.unsigned(self.bytes(), self.schema.machine.order).filter(|_| is_of_ftrace)
     }
 
     /// The name of that task, if the file has it. perf.data gives the name at the time of the
     /// event. trace.dat has one name for each pid, the last that the kernel saw.
     #[inline]
     pub fn comm(&self) -> Option<&[u8]> {
-        match (&self.sample, self.pid()?) {
+        match (self.sample(), self.pid()?) {
             (Some(sample), _) => sample.comm.as_deref(),
             (None, 0) => Some(b"<idle>"),
-            (None, pid) => self.trace.kernel().comms.get(pid).map(|name| name.to_bytes()),
+            (None, pid) => self.schema.task_names().get(pid),
         }
     }
 
@@ -103,6 +138,10 @@ impl<'t> Event<'t> {
     }
 
     /// The value of a field of this event's [type](Self::event_type), without a search by name.
+    ///
+    /// A field of another type gives [`Error::ForeignField`]. Two kinds of field serve for several
+    /// types, where they are laid out alike: the common ones, and those of the same event in another
+    /// trace.
     ///
     /// ```
     /// # use tep_file::{Record, Trace};
@@ -117,14 +156,38 @@ impl<'t> Event<'t> {
     /// ```
     #[inline]
     pub fn value(&self, field: &Field) -> Result<Value<'_>> {
-        field.read(&self.data).ok_or_else(|| Error::FieldOutsideRecord {
-            name: field.name().to_owned(),
-            size: self.data.len(),
-        })
+        if !self.can_read(field) {
+            return Err(field.foreign_to(self.kind));
+        }
+        field.read(self.bytes()).ok_or_else(|| self.too_short_for(field))
     }
 
-    /// The names that the print format gives a field's value: one for a symbolic value, and one
-    /// for each flag that is set. Values and bits that it does not name are left out.
+    #[inline]
+    pub(crate) fn can_read(&self, field: &Field) -> bool {
+        field.owner == self.kind.key || self.kind.counterpart(field).is_some()
+    }
+
+    #[cold]
+    fn too_short_for(&self, field: &Field) -> Error {
+        Error::FieldOutsideRecord { name: field.name().to_owned(), size: self.bytes().len() }
+    }
+
+    fn meaning(&self, field: &Field) -> Option<Meaning<'t>> {
+        Some(Meaning::new(self.schema, self.kind, self.kind.counterpart(field)?))
+    }
+
+    /// The names of a field's value, which are those that `tep export` writes:
+    ///
+    /// | The field is | Names |
+    /// |---|---|
+    /// | A symbolic value | Its name |
+    /// | Flags | One for each that is set |
+    /// | `prev_state` of `sched_switch` | The same, or `R` for a task that can run, or `R+` if it was preempted |
+    /// | The address of a symbol, or of a constant string | `function+0x1c`, or the string |
+    /// | A kernel stack | One for each frame, empty if that has no symbol |
+    ///
+    /// Values and bits that nothing names are left out. A field that [`value`](Self::value) refuses
+    /// has no names. To name many events, find the field's [`Meaning`] once.
     ///
     /// ```
     /// # use tep_file::{Record, Trace};
@@ -138,45 +201,24 @@ impl<'t> Event<'t> {
     /// # Ok::<(), tep_file::Error>(())
     /// ```
     pub fn names(&self, field: &Field) -> Vec<Cow<'t, str>> {
-        let Some(program) = self.trace.program(self.event_type()) else { return Vec::new() };
-        let mut names = Vec::new();
-        for used in program.usage().tables.iter().filter(|used| used.field == field.index) {
-            let Some(mut value) = used.value(&self.data, self.trace.kernel()) else { continue };
-            let name = |entry: &'t Entry| String::from_utf8_lossy(entry.name());
-            if used.table.delimiter().is_none() {
-                names.extend(used.table.find(value).map(name));
-                continue;
-            }
-            // Each mask takes its bits away, so of overlapping masks the earlier wins.
-            for entry in used.table.entries() {
-                if entry.key != 0 && value & entry.key == entry.key {
-                    value &= !entry.key;
-                    names.push(name(entry));
-                }
-            }
-        }
-        names
+        let names = self.meaning(field).map(|meaning| meaning.names(self));
+        names.into_iter().flatten().map(Cow::Owned).collect()
     }
 
     /// The kernel symbol that a field points into, if the print format shows the field as one.
-    /// [`Trace::symbol`] looks up any address, such as a frame of a stack.
+    /// [`Schema::symbol`] looks up any address, such as a frame of a stack.
     pub fn symbol(&self, field: &Field) -> Option<Symbol<'t>> {
-        let shows_symbol = |used: &ConversionUse| {
-            let is_symbol = matches!(*used.extension, [b's' | b'S' | b'f' | b'F' | b'B', ..]);
-            used.field == field.index && used.is_whole_field && is_symbol
-        };
-        let conversions = &self.trace.program(self.event_type())?.usage().conversions;
-        let address = field.address(&self.data).filter(|_| conversions.iter().any(shows_symbol))?;
-        self.trace.symbol(address)
+        self.meaning(field).filter(Meaning::is_symbol)?;
+        self.schema.symbol(field.address(self.bytes())?)
     }
 
     /// Appends the event's text, as its print format gives it, without a final newline. This is
     /// what `trace-cmd report -N` shows after the event's name. An event without a format has none.
     #[inline]
     pub fn write_text(&self, out: &mut Vec<u8>) {
-        let Some(program) = self.trace.program(self.event_type()) else { return };
+        let Some(program) = self.schema.program(self.event_type()) else { return };
         let start = out.len();
-        program.print(&self.data, self.trace.kernel(), out);
+        program.print(self.bytes(), self.schema.kernel(), out);
         if out[start..].ends_with(b"\n") {
             out.pop();
         }
@@ -205,13 +247,13 @@ impl<'t> Event<'t> {
     /// It is empty for a perf sample that has no payload.
     #[inline]
     pub fn bytes(&self) -> &[u8] {
-        &self.data
+        &self.recorded.data
     }
 
     /// What perf recorded with it; `None` in trace.dat.
     #[inline]
     pub fn sample(&self) -> Option<&Sample> {
-        self.sample.as_deref()
+        self.recorded.sample.as_deref()
     }
 }
 
@@ -219,9 +261,9 @@ impl fmt::Debug for Event<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.debug_struct("Event")
             .field("type", &format_args!("{}", self.event_type()))
-            .field("time", &self.time)
+            .field("time", &self.recorded.time)
             .field("cpu", &self.cpu())
-            .field("buffer", &self.buffer)
+            .field("buffer", &self.recorded.buffer)
             .field("pid", &self.pid())
             .finish_non_exhaustive()
     }

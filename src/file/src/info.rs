@@ -2,6 +2,8 @@
 
 use tep_core::{ByteOrder, Machine};
 
+use crate::{CpuStatistics, Schema, statistics};
+
 /// The kind of file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -14,6 +16,8 @@ pub enum Container {
     Perf,
     /// perf.data, written to a pipe.
     PerfPipe,
+    /// No file: the pages come from a [`PageSource`](crate::PageSource).
+    Source,
 }
 
 /// Facts about the file, the traced machine and its clock. What the file does not say is `None`.
@@ -44,6 +48,8 @@ pub struct Info {
     pub clock: Option<String>,
     /// Whether times are nanoseconds. Otherwise they are ticks of [`clock`](Self::clock).
     pub nanoseconds: bool,
+    /// Whether they are nanoseconds because they were converted from TSC ticks, by factors in the file.
+    pub converted_from_tsc: bool,
     /// What to add to a time to get nanoseconds since 1970.
     pub epoch_offset: Option<i64>,
     /// The ring buffers, the top one first. perf.data has one.
@@ -54,11 +60,43 @@ pub struct Info {
     pub host_trace_id: Option<u64>,
     /// In a host's trace, the guests that were traced with it.
     pub guests: Vec<Guest>,
-    /// The kernel's statistics for each CPU's buffer, as text.
+    /// The kernel's statistics for each CPU's buffer, as text; see [`Self::cpu_statistics`].
     pub cpu_stats: String,
 }
 
 impl Info {
+    /// The facts for [`Trace::from_source`](crate::Trace::from_source). Set those that are known,
+    /// such as the clock, on the result.
+    pub fn for_source(schema: &Schema, buffers: Vec<Buffer>) -> Self {
+        let highest = buffers.iter().flat_map(|buffer| &buffer.cpus).max();
+        let cpu_count = highest.map_or(0, |cpu| cpu.saturating_add(1));
+        Self { cpu_count, buffers, ..Self::new(Container::Source, 0, schema.machine) }
+    }
+
+    /// Whether the file is perf.data, written to a file or to a pipe.
+    pub fn is_perf(&self) -> bool {
+        matches!(self.container, Container::Perf | Container::PerfPipe)
+    }
+
+    /// [The kernel's statistics](Self::cpu_stats) as numbers. They show losses that no record does.
+    ///
+    /// ```
+    /// # let trace = tep_file::Trace::open("../../capi-tests/fixtures/markers.dat")?;
+    /// let dropped: u64 = trace.info().cpu_statistics().iter().flat_map(|it| it.dropped_events).sum();
+    /// assert_eq!(dropped, 0);
+    /// # Ok::<(), tep_file::Error>(())
+    /// ```
+    pub fn cpu_statistics(&self) -> Vec<CpuStatistics> {
+        let by_name: foldhash::HashMap<_, _> =
+            self.buffers.iter().enumerate().rev().map(|(index, it)| (&*it.name, index)).collect();
+        let mut all = Vec::new();
+        for (name, cpus) in statistics::parse(&self.cpu_stats) {
+            let Some(&buffer) = by_name.get(name) else { continue };
+            all.extend(cpus.into_iter().map(|cpu| CpuStatistics { buffer, ..cpu }));
+        }
+        all
+    }
+
     pub(crate) fn machine(&self) -> Machine {
         let order = if self.big_endian { ByteOrder::Big } else { ByteOrder::Little };
         Machine { order, long_size: self.long_size }
@@ -78,6 +116,7 @@ impl Info {
             cpu_count: 0,
             clock: None,
             nanoseconds: true,
+            converted_from_tsc: false,
             epoch_offset: None,
             buffers: vec![Buffer::default()],
             trace_id: None,
@@ -103,6 +142,13 @@ pub struct Buffer {
     /// Whether it holds a latency tracer's text in place of records: see
     /// [`Trace::latency_text`](crate::Trace::latency_text).
     pub latency: bool,
+}
+
+impl Buffer {
+    /// A buffer of a [`PageSource`](crate::PageSource). The top one has an empty name.
+    pub fn new(name: &str, page_size: u32, cpus: impl IntoIterator<Item = u32>) -> Self {
+        Self { name: name.into(), page_size, cpus: cpus.into_iter().collect(), ..Self::default() }
+    }
 }
 
 /// A virtual machine that was traced together with its host.

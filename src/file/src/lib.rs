@@ -18,12 +18,20 @@
 //! |---|---|
 //! | The machine, the clock, the buffers | [`Trace::info`] |
 //! | Events and gaps in time order | [`Trace::records`], [`Trace::select`] |
-//! | Work for several threads | [`Records::next_batch`] |
+//! | Several files as one | [`Merged`] |
+//! | Records that outlive a borrow of their trace | [`OwnedRecords`], [`OwnedRecord`] |
+//! | Work for several threads | [`Records::map_batches`], [`map_in_order`] |
 //! | A field's value | [`Event::field`], or [`Event::value`] with a [`Field`] found once |
 //! | The names of symbolic values and flags | [`Event::names`] |
+//! | What a field stands for | [`Schema::meaning`], [`Schema::unresolved`] |
 //! | A function's name | [`Event::symbol`], [`Trace::symbol`] |
 //! | The text that the kernel would print | [`Event::text`] |
-//! | perf's call chains | [`Event::sample`] |
+//! | Whether it happened in an interrupt | [`Event::flags`], [`Event::preempt_count`] |
+//! | A test of one event | [`Filter`], [`Selection::predicate`] |
+//! | Something for each kind of event | [`TypeMap`] |
+//! | What the kernel lost | [`Record::Lost`], [`Info::cpu_statistics`] |
+//! | perf's call chains, tasks and mappings | [`Event::sample`], [`Selection::with_tasks_and_mappings`] |
+//! | Records that are not in a file | [`Schema::builder`], [`PageSource`] |
 //! | JSON and the like | [`serde::Serialize`], on [`Record`], [`Event`] and [`Value`] |
 //!
 //! No input makes this crate panic, hang or allocate without bound. A file that is cut or damaged
@@ -31,38 +39,51 @@
 
 #![deny(unsafe_code)]
 
-mod catalog;
 mod compression;
 mod dat;
 mod error;
 mod event;
-mod event_type;
-mod field;
 mod filter;
+mod flags;
 mod info;
-#[doc(hidden)]
-pub mod internals;
+mod input;
 mod limits;
+mod merged;
 mod metadata;
+mod owned;
+mod pages;
+mod parallel;
 mod perf;
 mod reader;
 mod records;
+mod schema;
 mod select;
 mod serialize;
-mod source;
+mod statistics;
+mod suggestions;
 mod tables;
-mod text_fields;
 mod trace;
+pub mod unstable;
 mod value;
 
 pub use error::{Error, Result};
 pub use event::Event;
-pub use event_type::EventType;
-pub use field::{Field, FieldKind};
+pub use filter::Filter;
+pub use flags::Flags;
 pub use info::{Buffer, Container, Guest, Info};
-pub use perf::Sample;
+pub use merged::Merged;
+pub use owned::{OwnedRecord, OwnedRecords};
+pub use pages::{PageSource, Supply};
+pub use parallel::{Converted, map_in_order};
+pub use perf::{Mapping, Sample, TaskChange, TaskChangeKind};
 pub use records::{Lost, Record, Records};
-pub use select::Selection;
+pub use schema::{
+    EventType, Field, FieldKind, Meaning, NamePattern, NameTable, Schema, SchemaBuilder, TaskNames,
+    TypeMap, Unresolved,
+};
+pub use select::{Predicate, Selection};
+pub use statistics::CpuStatistics;
+pub use suggestions::Suggestions;
 pub use trace::Trace;
 pub use value::{Array, Symbol, Value};
 

@@ -25,6 +25,8 @@ pub(crate) const CPUS: Limit = limit("the number of CPUs", 1 << 16);
 pub(crate) const BUFFERS: Limit = limit("the number of buffers", 4096);
 pub(crate) const STREAMS: Limit = limit("the number of per-CPU buffers", 1 << 16);
 pub(crate) const CHUNK: Limit = limit("the size of a compressed chunk of pages", 16 * MIB);
+pub(crate) const SOURCE_BLOCK: Limit =
+    limit("the size of a block of pages from a source", 16 * MIB);
 pub(crate) const HELD: Limit = limit("the data held to put records in time order", 512 * MIB);
 pub(crate) const ATTRIBUTES: Limit = limit("the number of perf events", 1 << 16);
 pub(crate) const SAMPLE_IDS: Limit = limit("the number of perf sample ids", 1 << 22);

@@ -6,12 +6,14 @@ use tep_core::format::HeaderPage;
 use tep_core::{ByteOrder, Machine};
 
 use crate::compression::{Compression, Decompressor};
+use crate::input::Bytes;
 use crate::reader::Reader;
-use crate::source::Bytes;
-use crate::tables::Tables;
+use crate::tables::StoredTables;
 use crate::{Error, Result, limits};
 
 pub(crate) const MAGIC: &[u8] = b"\x17\x08\x44tracing";
+/// Room for a header and a record.
+pub(crate) const SMALLEST_PAGE: usize = 32;
 
 /// What follows the magic bytes.
 pub(crate) struct Preamble {
@@ -38,7 +40,9 @@ impl Preamble {
 
 pub(crate) fn page_size(reader: &mut Reader) -> Result<u32> {
     match reader.limited(4, limits::PAGE)? {
-        size @ ..32 => Err(reader.damaged(format!("a page of {size} bytes is impossible"))),
+        size @ ..SMALLEST_PAGE => {
+            Err(reader.damaged(format!("a page of {size} bytes is impossible")))
+        }
         size => Ok(size as u32),
     }
 }
@@ -110,7 +114,7 @@ pub(crate) struct Metadata {
     /// Whether the kernel is too old to describe its page header.
     pub old_format: bool,
     pub formats: Vec<FormatText>,
-    pub tables: Tables,
+    pub tables: StoredTables,
 }
 
 impl Metadata {

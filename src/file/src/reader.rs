@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use tep_core::ByteOrder;
 use tep_core::text::until_nul;
 
+use crate::input::{Bytes, Input};
 use crate::limits::{self, Limit};
-use crate::source::{Bytes, Input};
 use crate::{Error, Result};
 
 /// How much is read at once from an input that is not in memory.

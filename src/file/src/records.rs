@@ -1,8 +1,8 @@
 //! The iterator over a trace.
 
-use crate::select::Criteria;
-use crate::trace::Body;
-use crate::{Error, Event, Result, Trace, dat, perf};
+use crate::pages::Merge;
+use crate::{Converted, Error, Event, Mapping, Predicate, Result, TaskChange, Trace};
+use crate::{map_in_order, perf};
 
 /// What a trace holds at one point in time.
 #[derive(Clone, Debug)]
@@ -12,15 +12,33 @@ pub enum Record<'t> {
     Event(Event<'t>),
     /// A gap, where the kernel had to drop events.
     Lost(Lost),
+    /// In perf.data, a task's start, new name or end. Only given
+    /// [on request](crate::Selection::with_tasks_and_mappings).
+    Task(Box<TaskChange>),
+    /// In perf.data, a file that was mapped into memory. Only given
+    /// [on request](crate::Selection::with_tasks_and_mappings).
+    Mapping(Box<Mapping>),
 }
 
 impl Record<'_> {
-    /// The time of the event, or of the end of the gap.
+    /// When it happened; for a gap, when that ended.
     #[inline]
     pub fn time(&self) -> u64 {
         match self {
             Self::Event(event) => event.time(),
             Self::Lost(lost) => lost.time,
+            Self::Task(change) => change.time,
+            Self::Mapping(mapping) => mapping.time,
+        }
+    }
+
+    /// Its buffer, as an index into [`Info::buffers`](crate::Info::buffers).
+    #[inline]
+    pub fn buffer(&self) -> usize {
+        match self {
+            Self::Event(event) => event.buffer(),
+            Self::Lost(lost) => lost.buffer,
+            Self::Task(_) | Self::Mapping(_) => 0,
         }
     }
 }
@@ -42,7 +60,7 @@ pub struct Lost {
 }
 
 pub(crate) enum Pass<'t> {
-    Dat(dat::Merge<'t>),
+    Pages(Merge<'t>),
     Perf(Box<perf::Stream<'t>>),
 }
 
@@ -53,26 +71,31 @@ pub(crate) enum Pass<'t> {
 /// is the last item. Memory use does not grow with the length of the trace.
 pub struct Records<'t> {
     trace: &'t Trace,
-    pub(crate) pass: Pass<'t>,
-    criteria: Option<Criteria>,
+    pass: Pass<'t>,
+    /// `None` if every record is wanted.
+    predicate: Option<Predicate>,
+    /// Why the pass could not start.
+    refusal: Option<Error>,
     finished: bool,
 }
 
 impl<'t> Records<'t> {
-    pub(crate) fn new(trace: &'t Trace, criteria: Option<Criteria>) -> Self {
-        let wanted =
-            |buffer, cpu| criteria.as_ref().is_none_or(|c| c.has_source(buffer, Some(cpu)));
-        let pass = match &trace.body {
-            Body::Dat(dat) => Pass::Dat(dat::Merge::new(trace, dat, wanted)),
-            Body::Perf(perf) => Pass::Perf(Box::new(perf::Stream::new(trace, perf))),
-        };
-        Self { trace, pass, criteria, finished: false }
+    pub(crate) fn new(trace: &'t Trace, predicate: Predicate) -> Self {
+        let (pass, refusal) = trace.start_pass(&predicate);
+        let predicate = (!predicate.accepts_all()).then_some(predicate);
+        Self { trace, pass, predicate, refusal, finished: false }
+    }
+
+    /// The trace that it reads.
+    pub fn trace(&self) -> &'t Trace {
+        self.trace
     }
 
     /// Replaces the content of `batch` with the next few thousand records, for another thread to
     /// work on. Returns `false`, and leaves it empty, at the end; the error comes in place of that.
     ///
-    /// A batch keeps only a few megabytes of the file in memory, however rare its events are.
+    /// A batch keeps only a few megabytes of the file in memory, however rare its events are. From
+    /// a [`PageSource`](crate::PageSource) it has what is ready: only its first record is waited for.
     ///
     /// ```
     /// # let trace = tep_file::Trace::open("../../capi-tests/fixtures/markers.dat")?;
@@ -95,53 +118,119 @@ impl<'t> Records<'t> {
         const RECORDS: usize = 4096;
         const BYTES: u64 = 2 << 20;
         batch.clear();
-        let Some(first) = self.next_record() else { return self.finish().map_or(Ok(false), Err) };
-        batch.push(first);
+        let Some(first) = self.next() else { return Ok(false) };
+        batch.push(first?);
         let full = self.loaded_bytes() + BYTES;
         while batch.len() < RECORDS && self.loaded_bytes() < full {
-            let Some(record) = self.next_record() else { break };
+            let Some(record) = self.next_ready() else { break };
             batch.push(record);
         }
         Ok(true)
     }
 
-    /// How many bytes of the file's records have been read, and how many there are in all.
+    /// Calls `map` on [batches](Self::next_batch) of records, on several threads, and gives the
+    /// results to `consume` in order. The error of a damaged trace comes after the last of them.
+    ///
+    /// ```
+    /// use tep_file::{Record, Trace};
+    ///
+    /// let trace = Trace::open("../../capi-tests/fixtures/markers.dat")?;
+    /// let text_of = |record: &Record| match record {
+    ///     Record::Event(event) => event.text() + "\n",
+    ///     _ => String::new(),
+    /// };
+    /// trace.records().map_batches(
+    ///     |batch| batch.iter().map(text_of).collect::<String>(),
+    ///     |text| Ok::<_, tep_file::Error>(print!("{text}")),
+    /// )?;
+    /// # Ok::<(), tep_file::Error>(())
+    /// ```
+    pub fn map_batches<T, E: From<Error> + Send>(
+        mut self,
+        map: impl Fn(&[Record<'t>]) -> T + Sync,
+        mut consume: impl FnMut(T) -> Result<(), E> + Send,
+    ) -> Result<(), E> {
+        let mut fault = None;
+        map_in_order(
+            |batch| Ok(self.next_batch(batch).map_err(|error| fault = Some(error)) == Ok(true)),
+            |batch: &mut Vec<_>, result: &mut Option<T>| {
+                *result = Some(map(batch));
+                Converted::All
+            },
+            |result| result.take().map_or(Ok(()), &mut consume),
+        )?;
+        // Mapping may have been the first to need a damaged format or table.
+        fault.map_or_else(|| self.trace.check(), Err).map_err(E::from)
+    }
+
+    /// Gives `take` the event that comes next in a ring buffer, whatever the selection says of its
+    /// type and time. If `take` returns something, this iterator will leave the event out. That is
+    /// how a function's entry and its immediate return become one line. perf.data gives `None`.
+    #[inline]
+    pub fn take_next_in_buffer<T>(
+        &mut self,
+        buffer: usize,
+        take: impl FnOnce(&Event<'t>) -> Option<T>,
+    ) -> Option<T> {
+        match &mut self.pass {
+            Pass::Pages(merge) => merge.take_next_in_buffer(buffer, take),
+            Pass::Perf(_) => None,
+        }
+    }
+
+    /// How many bytes of the file's records have been read, and how many there are in all. For a
+    /// [`PageSource`](crate::PageSource), both are what it has given so far.
     pub fn progress(&self) -> (u64, u64) {
         match &self.pass {
-            Pass::Dat(merge) => merge.progress(),
+            Pass::Pages(merge) => merge.progress(),
             Pass::Perf(stream) => stream.progress(),
         }
     }
 
+    /// How many bytes have been loaded so far, after decompression. An event keeps its block in
+    /// memory, so whoever collects batches by hand should end one when this has grown by some MiB.
     #[inline]
-    pub(crate) fn loaded_bytes(&self) -> u64 {
+    pub fn loaded_bytes(&self) -> u64 {
         match &self.pass {
-            Pass::Dat(merge) => merge.loaded_bytes(),
+            Pass::Pages(merge) => merge.loaded_bytes(),
             Pass::Perf(stream) => stream.loaded_bytes(),
         }
     }
 
-    #[inline(always)]
-    pub(crate) fn next_record(&mut self) -> Option<Record<'t>> {
+    /// The next record that can be had without waiting.
+    #[inline]
+    fn next_ready(&mut self) -> Option<Record<'t>> {
         loop {
             let record = match &mut self.pass {
-                Pass::Dat(merge) => merge.next(),
+                Pass::Pages(merge) => merge.next(),
                 Pass::Perf(stream) => stream.next(),
             }?;
-            if self.criteria.as_ref().is_none_or(|criteria| criteria.accepts(&record)) {
+            if self.predicate.as_ref().is_none_or(|predicate| predicate.accepts(&record)) {
                 return Some(record);
             }
         }
     }
 
-    /// The error that ends the pass, the first time that it is asked for.
     #[cold]
+    fn wait_or_finish(&mut self) -> Option<Result<Record<'t>>> {
+        while let Pass::Pages(merge) = &mut self.pass {
+            if !merge.wait() {
+                break;
+            }
+            if let Some(record) = self.next_ready() {
+                return Some(Ok(record));
+            }
+        }
+        self.finish().map(Err)
+    }
+
+    /// The error that ends the pass, the first time that it is asked for.
     fn finish(&mut self) -> Option<Error> {
         if std::mem::replace(&mut self.finished, true) {
             return None;
         }
-        self.trace.check().err().or_else(|| match &mut self.pass {
-            Pass::Dat(merge) => merge.take_fault(),
+        self.refusal.take().or_else(|| self.trace.check().err()).or_else(|| match &mut self.pass {
+            Pass::Pages(merge) => merge.take_fault(),
             Pass::Perf(stream) => stream.take_fault(),
         })
     }
@@ -152,9 +241,9 @@ impl<'t> Iterator for Records<'t> {
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
-        match self.next_record() {
+        match self.next_ready() {
             Some(record) => Some(Ok(record)),
-            None => self.finish().map(Err),
+            None => self.wait_or_finish(),
         }
     }
 }

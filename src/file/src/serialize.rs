@@ -2,14 +2,16 @@
 
 use serde::ser::{Serialize, SerializeMap, SerializeStruct, Serializer};
 
-use crate::{Event, Lost, Record, Sample, Value};
+use crate::{Event, Lost, Mapping, Record, Sample, TaskChange, TaskChangeKind, Value};
 
-/// As the [`Event`] or the [`Lost`] itself. Only the second has a member `lost`.
+/// As what it holds. A member `event`, `lost`, `task` or `path` tells which that is.
 impl Serialize for Record<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self {
             Self::Event(event) => event.serialize(serializer),
             Self::Lost(lost) => lost.serialize(serializer),
+            Self::Task(change) => change.serialize(serializer),
+            Self::Mapping(mapping) => mapping.serialize(serializer),
         }
     }
 }
@@ -101,5 +103,47 @@ impl Serialize for Sample {
         sample.serialize_field("call_chain", &self.call_chain)?;
         sample.serialize_field("kernel_frames", &self.kernel_frames)?;
         sample.end()
+    }
+}
+
+/// As a struct of `time`, `pid`, `tid`, `task` (`fork`, `exec`, `rename` or `exit`), and `name`,
+/// `parent_pid` and `parent_tid`, each of which is none where it does not apply.
+impl Serialize for TaskChange {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (kind, name, parent) = match &self.kind {
+            TaskChangeKind::Fork { parent_pid, parent_tid } => {
+                ("fork", None, Some((parent_pid, parent_tid)))
+            }
+            TaskChangeKind::Exec { name } => ("exec", Some(Value::Text(name)), None),
+            TaskChangeKind::Rename { name } => ("rename", Some(Value::Text(name)), None),
+            TaskChangeKind::Exit => ("exit", None, None),
+        };
+        let mut change = serializer.serialize_struct("TaskChange", 7)?;
+        change.serialize_field("time", &self.time)?;
+        change.serialize_field("pid", &self.pid)?;
+        change.serialize_field("tid", &self.tid)?;
+        change.serialize_field("task", kind)?;
+        change.serialize_field("name", &name)?;
+        change.serialize_field("parent_pid", &parent.map(|(pid, _)| pid))?;
+        change.serialize_field("parent_tid", &parent.map(|(_, tid)| tid))?;
+        change.end()
+    }
+}
+
+/// As a struct of its members, with the build id in hexadecimal.
+impl Serialize for Mapping {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let build_id = self.build_id.as_deref().map(|id| Value::Bytes(id).to_string());
+        let mut mapping = serializer.serialize_struct("Mapping", 9)?;
+        mapping.serialize_field("time", &self.time)?;
+        mapping.serialize_field("pid", &self.pid)?;
+        mapping.serialize_field("tid", &self.tid)?;
+        mapping.serialize_field("start", &self.start)?;
+        mapping.serialize_field("len", &self.len)?;
+        mapping.serialize_field("file_offset", &self.file_offset)?;
+        mapping.serialize_field("path", &Value::Text(&self.path))?;
+        mapping.serialize_field("is_executable", &self.is_executable)?;
+        mapping.serialize_field("build_id", &build_id)?;
+        mapping.end()
     }
 }

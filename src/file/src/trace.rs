@@ -1,46 +1,51 @@
-//! An open file.
+//! An open trace: a schema, and a way to its records.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, PoisonError};
 
-use tep_core::print::Program;
-use tep_core::{ByteOrder, Kernel, Machine};
+use tep_core::ByteOrder;
+use tep_core::page::Layout;
 
-use crate::catalog::Catalog;
 use crate::compression::Decompressor;
-use crate::dat::{Blocks, Dat};
+use crate::dat::{Blocks, Dat, FilePages};
 use crate::error::FirstFault;
-use crate::metadata::MAGIC;
+use crate::input::{Bytes, Storage};
+use crate::metadata::{self, MAGIC};
+use crate::pages::time::CpuClock;
+use crate::pages::{Merge, Pages, Stream, UserPages};
 use crate::perf::{self, Perf};
 use crate::reader::Reader;
-use crate::source::{Bytes, Source};
-use crate::tables::Tables;
-use crate::{Error, EventType, Info, Records, Result, Selection, Symbol};
+use crate::records::Pass;
+use crate::schema::Catalog;
+use crate::{
+    Error, EventType, Info, OwnedRecords, PageSource, Predicate, Records, Result, Schema,
+    Selection, Symbol, limits,
+};
 
-pub(crate) enum Body {
-    Dat(Dat),
-    Perf(Perf),
+/// Where the records are.
+enum Body {
+    Dat(Arc<Storage>, Dat),
+    Perf(Arc<Storage>, Perf),
+    /// Until the first pass takes it.
+    Source(Mutex<Option<Box<dyn PageSource>>>),
 }
 
-/// A trace.dat or perf.data file, whose kind is told from its content.
+/// A trace.dat or perf.data file, whose kind is told from its content; or the pages of a
+/// [source](Self::from_source).
 ///
 /// Opening reads the headers only. Formats, symbols and BTF are parsed when first needed. Threads
-/// may share a trace, and may each make their own passes over it.
+/// may share a trace, and may each make their own passes over it. Reading never changes it.
 ///
 /// Opening fails if nothing of the file can be read. Other damage is reported at the end of
 /// [`records`](Self::records), after every record that could be read.
 pub struct Trace {
-    source: Source,
-    pub(crate) body: Body,
-    pub(crate) machine: Machine,
-    pub(crate) catalog: Catalog,
+    schema: Arc<Schema>,
     info: Info,
-    tables: Tables,
+    body: Body,
     /// What was found wrong on opening.
     fault: FirstFault,
-    kernel: OnceLock<(Kernel, FirstFault)>,
 }
 
 impl Trace {
@@ -61,18 +66,18 @@ impl Trace {
     #[allow(unsafe_code)]
     pub unsafe fn map(path: impl AsRef<Path>) -> Result<Self> {
         let file = File::open(path)?;
-        // SAFETY: the caller promises that the file does not change.
+        // SAFETY: `file` does not change while it is mapped, which is this function's condition.
         Self::from_bytes(unsafe { memmap2::Mmap::map(&file) }?)
     }
 
     /// Reads a file that is in memory. Records that are not compressed are never copied.
     pub fn from_bytes(bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Result<Self> {
-        Self::new(Source::Memory(Box::new(bytes)))
+        Self::new(Storage::Memory(Box::new(bytes)))
     }
 
     /// Reads a file, which starts at offset 0 of `reader`, piece by piece. It needs no `BufReader`.
     pub fn from_reader(reader: impl Read + Seek + Send + 'static) -> Result<Self> {
-        Self::new(Source::seekable(reader)?)
+        Self::new(Storage::seekable(reader)?)
     }
 
     /// Reads a stream that cannot seek, such as standard input, by first copying all of it to an
@@ -87,24 +92,53 @@ impl Trace {
         Self::from_reader(copy)
     }
 
-    fn new(source: Source) -> Result<Self> {
-        let mut file = Reader::new(source.input(), ByteOrder::HOST);
+    /// A trace whose pages come from `source`, such as a running kernel. [`Info::for_source`] makes
+    /// `info`, whose buffers say which CPUs to ask. Times are taken as the pages have them.
+    ///
+    /// A source can be read only once. A second pass gives [`Error::Unsupported`].
+    pub fn from_source(
+        schema: Arc<Schema>,
+        mut info: Info,
+        source: impl PageSource + 'static,
+    ) -> Result<Self> {
+        limits::BUFFERS.check(info.buffers.len() as u64, 0)?;
+        for buffer in &mut info.buffers {
+            if limits::PAGE.check(buffer.page_size.into(), 0)? < metadata::SMALLEST_PAGE {
+                return Err(Error::Unsupported(format!("a page of {} bytes", buffer.page_size)));
+            }
+            buffer.cpus.sort_unstable();
+            buffer.cpus.dedup();
+            limits::CPUS.check(buffer.cpus.last().map_or(0, |cpu| u64::from(*cpu) + 1), 0)?;
+        }
+        let body = Body::Source(Mutex::new(Some(Box::new(source))));
+        Ok(Self { schema, info, body, fault: FirstFault::default() })
+    }
+
+    fn new(storage: Storage) -> Result<Self> {
+        let storage = Arc::new(storage);
+        let mut file = Reader::new(storage.input(), ByteOrder::HOST);
         let (body, info, metadata, mut fault) = match perf_order(file.peek(MAGIC.len())?)? {
             Some(order) => {
                 file.order = order;
                 let (perf, info, metadata, fault) = Perf::open(file)?;
-                (Body::Perf(perf), info, metadata, fault)
+                (Body::Perf(Arc::clone(&storage), perf), info, metadata, fault)
             }
             None => {
                 let (dat, info, metadata, fault) = Dat::open(file)?;
-                (Body::Dat(dat), info, metadata, fault)
+                (Body::Dat(Arc::clone(&storage), dat), info, metadata, fault)
             }
         };
         let machine = info.machine();
-        let attrs = if let Body::Perf(perf) = &body { perf.attrs() } else { &[] };
+        let attrs = if let Body::Perf(_, perf) = &body { perf.attrs() } else { &[] };
         let catalog = Catalog::new(machine, metadata.formats, attrs, &mut fault);
-        let (tables, kernel) = (metadata.tables, OnceLock::new());
-        Ok(Self { source, body, machine, catalog, info, tables, fault, kernel })
+        let tables = metadata.tables;
+        let load = move || tables.load(&Reader::new(storage.input(), machine.order), machine);
+        Ok(Self { schema: Schema::new(machine, catalog, load), info, body, fault })
+    }
+
+    /// Its formats, symbols and other facts about the kernel. A clone may outlive the trace.
+    pub fn schema(&self) -> &Arc<Schema> {
+        &self.schema
     }
 
     /// Facts about the file, the traced machine and its clock.
@@ -114,7 +148,17 @@ impl Trace {
 
     /// Every event and every gap, in time order.
     pub fn records(&self) -> Records<'_> {
-        Records::new(self, None)
+        self.records_where(Predicate::default())
+    }
+
+    /// The records that `predicate`, which was made for this trace, accepts.
+    pub fn records_where(&self, predicate: Predicate) -> Records<'_> {
+        Records::new(self, predicate)
+    }
+
+    /// Every event and every gap, from an iterator that owns the trace.
+    pub fn into_records(self) -> OwnedRecords {
+        OwnedRecords::new(self, Predicate::default())
     }
 
     /// Starts a choice of records by event, CPU, buffer, time or filter expression.
@@ -124,27 +168,29 @@ impl Trace {
 
     /// Every kind of event that the file describes, whether or not it occurs.
     pub fn event_types(&self) -> &[EventType] {
-        self.catalog.described()
+        self.schema.event_types()
     }
 
     /// The kind of event called `name`, `system:name` or `system/name`. If several systems have
     /// that name, the first in the file.
     pub fn event_type(&self, name: &str) -> Result<&EventType> {
-        let found = self.event_types().iter().find(|kind| kind.is_called(name));
-        found.ok_or_else(|| self.catalog.unknown_event(name))
+        self.schema.event_type(name)
     }
 
     /// The kernel symbol that holds `address`. perf.data seldom has any.
     pub fn symbol(&self, address: u64) -> Option<Symbol<'_>> {
-        self.kernel().symbols.find(address).map(|symbol| Symbol::new(symbol, address))
+        self.schema.symbol(address)
     }
 
     /// The text of a [latency](crate::Buffer::latency) buffer, in pieces. `buffer` is an index into
     /// [`Info::buffers`]; any other buffer has no pieces.
     pub fn latency_text(&self, buffer: usize) -> impl Iterator<Item = Result<Vec<u8>>> + '_ {
-        let extent = if let Body::Dat(dat) = &self.body { dat.latency_text(buffer) } else { None };
-        let mut blocks =
-            extent.map(|extent| Blocks::new(&self.file(), extent, 1, "the latency text".into()));
+        let mut blocks = match &self.body {
+            Body::Dat(storage, dat) => dat.latency_text(buffer).map(|extent| {
+                Blocks::new(&self.reader(storage), extent, 1, "the latency text".into())
+            }),
+            _ => None,
+        };
         let mut decompressor = Decompressor::default();
         std::iter::from_fn(move || {
             Some(blocks.as_mut()?.next(&mut decompressor)?.map(Bytes::into_vec))
@@ -155,25 +201,55 @@ impl Trace {
     /// has been needed since. [`Records`] ends with the same error, so this call is for those who
     /// do not read the records, or who go on using events after the last.
     pub fn check(&self) -> Result<()> {
-        let in_tables = || self.kernel.get()?.1.0.clone();
-        let fault = self.fault.0.clone().or_else(in_tables).or_else(|| self.catalog.fault());
-        fault.map_or(Ok(()), Err)
+        self.fault.0.clone().map_or_else(|| self.schema.check(), Err)
     }
 
-    pub(crate) fn file(&self) -> Reader<'_> {
-        Reader::new(self.source.input(), self.machine.order)
+    fn reader<'t>(&self, storage: &'t Storage) -> Reader<'t> {
+        Reader::new(storage.input(), self.schema.machine.order)
     }
 
-    /// The compiled print format of one of this trace's event types, if it has a format.
-    #[inline]
-    pub(crate) fn program<'t>(&'t self, event_type: &'t EventType) -> Option<&'t Program> {
-        let parsed = event_type.parsed()?;
-        Some(parsed.program.get_or_init(|| Program::compile(&parsed.format, self.kernel())))
+    /// Starts to read the CPUs that `predicate` wants. If that cannot be done, the pass is empty and
+    /// the error says why.
+    pub(crate) fn start_pass(&self, predicate: &Predicate) -> (Pass<'_>, Option<Error>) {
+        let wanted = |buffer, cpu| predicate.has_source(buffer, Some(cpu));
+        let pass = match &self.body {
+            Body::Dat(storage, dat) => {
+                Pass::Pages(dat.merge(&self.schema, &self.reader(storage), wanted))
+            }
+            Body::Perf(storage, perf) => {
+                let stream =
+                    perf::Stream::new(self, self.reader(storage), perf, predicate.with_tasks);
+                Pass::Perf(Box::new(stream))
+            }
+            Body::Source(source) => {
+                let Some(source) = source.lock().unwrap_or_else(PoisonError::into_inner).take()
+                else {
+                    let empty =
+                        Merge::new(&self.schema, Vec::new(), Pages::File(FilePages::default()));
+                    let refusal = Error::Unsupported("a second pass over a source of pages".into());
+                    return (Pass::Pages(empty), Some(refusal));
+                };
+                Pass::Pages(self.merge_source(source, wanted))
+            }
+        };
+        (pass, None)
     }
 
-    #[inline]
-    pub(crate) fn kernel(&self) -> &Kernel {
-        &self.kernel.get_or_init(|| self.tables.load(&self.file(), self.machine)).0
+    fn merge_source(
+        &self,
+        source: Box<dyn PageSource>,
+        wanted: impl Fn(usize, u32) -> bool,
+    ) -> Merge<'_> {
+        let (layout, clock) = (Layout::new(self.schema.machine), CpuClock::uncorrected());
+        let (mut streams, mut cpus) = (Vec::new(), Vec::new());
+        for (index, buffer) in self.info.buffers.iter().enumerate() {
+            for &cpu in buffer.cpus.iter().filter(|cpu| wanted(index, **cpu)) {
+                let page_size = buffer.page_size as usize;
+                streams.push(Stream::new((index, &buffer.name), cpu, layout, page_size, clock));
+                cpus.push((index, cpu));
+            }
+        }
+        Merge::new(&self.schema, streams, Pages::User(UserPages::new(source, cpus.into_iter())))
     }
 }
 

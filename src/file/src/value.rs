@@ -41,6 +41,16 @@ impl<'e> Value<'e> {
         }
     }
 
+    /// The number, if this is one, in two's complement.
+    #[inline]
+    pub fn as_bits(self) -> Option<u64> {
+        match self {
+            Self::Unsigned(number) => Some(number),
+            Self::Signed(number) => Some(number as u64),
+            _ => None,
+        }
+    }
+
     /// The bytes of a string or of binary data.
     pub fn as_bytes(self) -> Option<&'e [u8]> {
         match self {

@@ -2,7 +2,7 @@
 
 use std::io::{Cursor, Write, sink};
 
-use tep_file::{Record, Trace, internals};
+use tep_file::{Record, Trace};
 
 /// A small file may decompress to millions of records. All are read, and this many examined.
 const EXAMINED: usize = 256;
@@ -34,7 +34,7 @@ fn read(trace: &Trace) -> (usize, Option<String>) {
     for kind in trace.event_types() {
         kind.fields();
     }
-    internals::kernel(trace);
+    _ = trace.schema().load();
     for buffer in 0..trace.info().buffers.len() {
         trace.latency_text(buffer).for_each(drop);
     }
@@ -54,6 +54,10 @@ fn read(trace: &Trace) -> (usize, Option<String>) {
     if let Ok(selected) = trace.select().cpu(1).time(1..).records() {
         selected.take(EXAMINED).for_each(drop);
     }
+    if let Ok(with_tasks) = trace.select().with_tasks_and_mappings().records() {
+        with_tasks.take(EXAMINED).flatten().for_each(|it| _ = serde_json::to_writer(sink(), &it));
+    }
+    trace.info().cpu_statistics();
     (count, end)
 }
 

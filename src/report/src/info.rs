@@ -2,42 +2,35 @@
 
 use std::cmp::Reverse;
 
+use tep_analysis::{Census, Tally};
 use tep_file::{Container, Error, Info, Trace};
 
-use crate::census::{Census, Tally, time_text};
-use crate::counted;
 use crate::table::Table;
+use crate::{counted, time_text};
 
-/// The summary of a trace, and where and why it is cut or damaged. `progress` is told how many
-/// bytes have been read, and how many there are.
-pub fn info(trace: &Trace, progress: &dyn Fn((u64, u64))) -> (String, Option<Error>) {
-    let census = Census::of(trace, progress);
+/// The summary of a trace that `census` has counted, and where and why it is cut or damaged.
+pub fn info(trace: &Trace, census: &Census<'_>) -> (String, Option<Error>) {
     let mut text = String::new();
-    for (label, fact) in facts(&census) {
+    for (label, fact) in facts(trace, census) {
         if let Some(fact) = fact {
             text += &format!("{:10}{fact}\n", format!("{label}:"));
         }
     }
-    buffers(&census).write("Buffers", &mut text);
+    buffers(trace.info(), census).write("Buffers", &mut text);
     guests(trace.info()).write("Guests", &mut text);
-    events(&census).write("Events", &mut text);
+    events(census).write("Events", &mut text);
 
     // A pass reads only what its records need, and a cut may lie in the rest.
-    tep_file::internals::kernel(trace);
+    let in_tables = trace.schema().load().err();
     let mut pieces = (0..trace.info().buffers.len()).flat_map(|index| trace.latency_text(index));
-    (text, census.fault.or_else(|| trace.check().err()).or_else(|| pieces.find_map(Result::err)))
+    let fault = census.fault().cloned().or_else(|| trace.check().err()).or(in_tables);
+    (text, fault.or_else(|| pieces.find_map(Result::err)))
 }
 
-fn facts(census: &Census<'_>) -> Vec<(&'static str, Option<String>)> {
-    let (trace, info) = (census.trace, census.trace.info());
+fn facts(trace: &Trace, census: &Census<'_>) -> Vec<(&'static str, Option<String>)> {
+    let info = trace.info();
     let time = |time| time_text(time, trace);
-    let total = census.places.values().fold(Tally::default(), |sum, tally| Tally {
-        events: sum.events + tally.events,
-        lost: sum.lost.saturating_add(tally.lost),
-        gaps: sum.gaps + tally.gaps,
-        unsized_gaps: sum.unsized_gaps + tally.unsized_gaps,
-    });
-    let kinds = census.kinds.iter().flatten().count() as u64;
+    let (total, kinds) = (census.total(), census.counts().count() as u64);
     vec![
         ("File", Some(file(info))),
         ("Recorder", info.recorder.clone()),
@@ -47,9 +40,9 @@ fn facts(census: &Census<'_>) -> Vec<(&'static str, Option<String>)> {
         ("Clock", Some(clock(info))),
         ("Trace id", info.trace_id.map(|id| format!("{id:#x}"))),
         ("Guest of", info.host_trace_id.map(|id| format!("{id:#x}"))),
-        ("First", census.span.map(|(first, _)| time(first))),
-        ("Last", census.span.map(|(_, last)| time(last))),
-        ("Span", census.span.map(|(first, last)| time(last - first))),
+        ("First", census.span().map(|(first, _)| time(first))),
+        ("Last", census.span().map(|(_, last)| time(last))),
+        ("Span", census.span().map(|(first, last)| time(last - first))),
         ("Records", Some(format!("{} of {}", total.events, counted(kinds, "kind")))),
         ("Lost", Some(losses(&total))),
     ]
@@ -60,7 +53,8 @@ fn file(info: &Info) -> String {
         Container::TraceDat6 => "trace.dat version 6",
         Container::TraceDat7 => "trace.dat version 7",
         Container::PerfPipe => "perf.data in pipe mode",
-        _ => "perf.data",
+        Container::Perf => "perf.data",
+        _ => "ring-buffer pages",
     };
     format!("{kind}, {}, {} bytes", info.compression.unwrap_or("not compressed"), info.size)
 }
@@ -95,22 +89,21 @@ fn losses(tally: &Tally) -> String {
     }
 }
 
-fn buffers(census: &Census<'_>) -> Table<6> {
+fn buffers(info: &Info, census: &Census<'_>) -> Table<6> {
     let mut table = Table::new([false, false, true, true, true, false]);
     table.row([&"name", &"clock", &"page size", &"CPU", &"records", &"lost"]);
     let or_dash = |number: Option<u32>| number.map_or("-".to_owned(), |number| number.to_string());
-    let info = census.trace.info();
     for (index, buffer) in info.buffers.iter().enumerate() {
         let name = if buffer.name.is_empty() { "(top)" } else { &buffer.name };
         let clock = buffer.clock.as_ref().or(info.clock.as_ref()).map_or("-", String::as_str);
         let page_size = or_dash(Some(buffer.page_size).filter(|size| *size > 0));
-        let mut places = census.places.range((index, None)..(index + 1, None)).peekable();
-        if places.peek().is_none() {
+        let mut cpus = census.cpus(index).peekable();
+        if cpus.peek().is_none() {
             let records = if buffer.latency { "latency text" } else { "0" };
             table.row([&name, &clock, &page_size, &"-", &records, &"none"]);
         }
-        for (&(_, cpu), tally) in places {
-            table.row([&name, &clock, &page_size, &or_dash(cpu), &tally.events, &losses(tally)]);
+        for (cpu, tally) in cpus {
+            table.row([&name, &clock, &page_size, &or_dash(cpu), &tally.events, &losses(&tally)]);
         }
     }
     table
@@ -127,8 +120,7 @@ fn guests(info: &Info) -> Table<3> {
 }
 
 fn events(census: &Census<'_>) -> Table<2> {
-    let each =
-        census.kinds.iter().flatten().map(|(kind, count)| (Reverse(count), kind.to_string()));
+    let each = census.counts().map(|(kind, count)| (Reverse(count), kind.to_string()));
     let mut counts: Vec<_> = each.collect();
     counts.sort();
     let mut table = Table::new([true, false]);

@@ -5,7 +5,6 @@
 
 #![forbid(unsafe_code)]
 
-mod census;
 pub mod describe;
 pub mod info;
 pub mod report;
@@ -14,9 +13,12 @@ mod terminal;
 
 pub use terminal::Escaped;
 
-/// The end of a message about an unknown name.
-fn suggestion(nearest: &[String]) -> String {
-    if nearest.is_empty() { String::new() } else { format!("; nearest: {}", nearest.join(", ")) }
+/// A time or a duration on the clock of `trace`, in seconds if that counts them.
+fn time_text(time: u64, trace: &tep_file::Trace) -> String {
+    match trace.info().nanoseconds {
+        true => format!("{}.{:09} s", time / 1_000_000_000, time % 1_000_000_000),
+        false => format!("{time} ticks"),
+    }
 }
 
 /// `1 gap`, `2 gaps`

@@ -1,6 +1,7 @@
 //! Arguments, exit statuses, pipes and terminals.
 
-use crate::build::dat::Variant;
+use tep_builder::dat::Variant;
+
 use crate::{Scratch, samples};
 
 fn with_ticks() -> Scratch {
@@ -82,16 +83,18 @@ fn control_characters_are_escaped_on_a_terminal_and_nowhere_else() {
     }
 }
 
+/// `tep` waits for the reader of its output, which makes the work long enough for a bar.
 #[test]
-fn progress_shows_on_a_terminal_while_the_output_goes_elsewhere() {
+fn progress_shows_on_a_terminal_unless_standard_output_is_a_pipe() {
     let scratch = Scratch::with([("trace.dat", samples::switches(10_000))]);
-    let on_terminal = |sink: &str| {
-        let command = format!("tep report | (sleep 1; cat) {sink}");
+    let on_terminal = |command: &str| {
         scratch.shell(&format!("TERM=xterm script -qec '{command}' /dev/null")).quiet()
     };
-    assert!(on_terminal(">saved").contains('%'));
-    assert_eq!(scratch.shell("cat saved").quiet(), scratch.tep("report").quiet());
-    assert!(!on_terminal("| tail -n 1").contains('%'));
+    let to_file =
+        "mkfifo slow; (sleep 1; cat) <slow >saved & tep export json trace.dat -o slow; wait";
+    assert!(on_terminal(to_file).contains('%'));
+    assert_eq!(scratch.shell("cat saved").quiet(), scratch.tep("export json trace.dat").quiet());
+    assert!(!on_terminal("tep report | (sleep 1; cat) >saved").contains('%'));
 }
 
 #[test]

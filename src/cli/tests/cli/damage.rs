@@ -1,7 +1,8 @@
 //! Files that are cut or corrupted at places which a seeded generator picks.
 
-use crate::build::dat::{Dat, VARIANTS};
-use crate::build::perf::Perf;
+use tep_builder::dat::{Dat, VARIANTS};
+use tep_builder::perf::Perf;
+
 use crate::{Ran, Scratch, fixture, in_parallel, samples};
 
 /// The commands take turns.

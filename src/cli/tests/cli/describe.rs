@@ -1,7 +1,8 @@
 //! `tep info` and `tep describe`.
 
-use crate::build::dat::Variant;
-use crate::build::format;
+use tep_builder::dat::Variant;
+use tep_builder::format;
+
 use crate::{Scratch, assert_has_lines, fixture, samples};
 
 #[test]

@@ -1,9 +1,6 @@
 //! The real `tep`, run in scratch folders. The ignored tests need the corpus and trace-cmd 3.4;
 //! `make cli-corpus-check` runs them.
 
-#[allow(dead_code)]
-#[path = "../../../file/tests/files/build/mod.rs"]
-mod build;
 mod command;
 mod corpus;
 mod damage;

@@ -1,6 +1,7 @@
 //! What `tep report` does beyond trace-cmd, or unlike it on purpose.
 
-use crate::build::dat::{Dat, Item, Variant};
+use tep_builder::dat::{Dat, Item, Variant};
+
 use crate::samples::{self, SECOND};
 use crate::{Scratch, assert_has_lines, assert_same_lines, fixture, squeezed};
 

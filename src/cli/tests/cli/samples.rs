@@ -1,8 +1,8 @@
 //! Small traces with what the corpus lacks.
 
-use crate::build::dat::{Dat, Item, Variant};
-use crate::build::perf::Perf;
-use crate::build::{Kernel, Out, format, record};
+use tep_builder::dat::{Dat, Item, Variant};
+use tep_builder::perf::Perf;
+use tep_builder::{Kernel, Out, format, record};
 
 pub const SECOND: u64 = 1_000_000_000;
 

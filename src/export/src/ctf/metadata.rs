@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use tep_file::{EventType, Info};
+use tep_file::{EventType, Info, Schema, TypeMap};
 
 use super::payload::{Layout, Mark};
 use super::streams::epoch_offset;
@@ -14,10 +14,9 @@ pub(super) const UNCOUNTED_GAP: u32 = 1;
 const FIRST_EVENT: u32 = 2;
 
 /// The classes of event, numbered as they occur: each kind with each set of marks.
-#[derive(Default)]
-pub(super) struct Classes {
-    all: Vec<(usize, Vec<Mark>)>,
-    by_kind: Vec<Variants>,
+pub(super) struct Classes<'t> {
+    all: Vec<(&'t EventType, Vec<Mark>)>,
+    by_kind: TypeMap<Variants>,
 }
 
 #[derive(Default)]
@@ -26,20 +25,22 @@ struct Variants {
     others: foldhash::HashMap<Vec<Mark>, u32>,
 }
 
-impl Classes {
+impl<'t> Classes<'t> {
+    pub fn new(schema: &Schema) -> Self {
+        Self { all: Vec::new(), by_kind: TypeMap::new(schema, |_| Variants::default()) }
+    }
+
     #[inline]
-    pub fn id(&mut self, kind: usize, marks: &[Mark]) -> u32 {
-        let known = self.by_kind.get(kind).and_then(|Variants { whole, others }| {
-            if marks.is_empty() { *whole } else { others.get(marks).copied() }
-        });
+    pub fn id(&mut self, kind: &'t EventType, marks: &[Mark]) -> u32 {
+        let Variants { whole, others } = &self.by_kind[kind];
+        let known = if marks.is_empty() { *whole } else { others.get(marks).copied() };
         known.unwrap_or_else(|| self.add(kind, marks))
     }
 
     #[cold]
-    fn add(&mut self, kind: usize, marks: &[Mark]) -> u32 {
+    fn add(&mut self, kind: &'t EventType, marks: &[Mark]) -> u32 {
         let id = FIRST_EVENT + self.all.len() as u32;
         self.all.push((kind, marks.to_vec()));
-        self.by_kind.resize_with(self.by_kind.len().max(kind + 1), Default::default);
         match marks {
             [] => self.by_kind[kind].whole = Some(id),
             _ => drop(self.by_kind[kind].others.insert(marks.to_vec(), id)),
@@ -94,8 +95,8 @@ pub(super) fn text(
     });
     event("tep:lost", UNCOUNTED_GAP, &mut out, |out| *out += "\t\tu64_t _since;\n");
     for ((kind, marks), id) in classes.all.iter().zip(FIRST_EVENT..) {
-        let layout = layouts.made(*kind).expect("an event of this kind has been encoded");
-        event(&event_name(layout.kind), id, &mut out, |out| layout.declare(marks, out));
+        let layout = layouts[kind].get().expect("an event of this kind has been encoded");
+        event(&event_name(kind), id, &mut out, |out| layout.declare(marks, out));
     }
     out
 }

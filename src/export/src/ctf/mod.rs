@@ -6,47 +6,50 @@ mod streams;
 
 use std::path::Path;
 
-use tep_file::{Record, internals};
+use tep_analysis::descriptors::Descriptors;
+use tep_file::{EventType, Record};
 
 use self::metadata::Classes;
 use self::payload::{Layout, Mark};
 use self::streams::{Place, Streams};
-use crate::pipeline::{self, Source};
-use crate::plan::Plans;
-use crate::{Descriptors, Error};
+use crate::Error;
+use crate::batches::Batches;
+use crate::column::Row;
+use crate::plan::{PerKind, Plans};
 
-/// A batch's payloads, before they are dealt to their streams.
+/// A batch's payloads, before they are added to their streams.
 #[derive(Default)]
-struct Encoded {
-    items: Vec<Item>,
+struct Encoded<'t> {
+    items: Vec<Item<'t>>,
     payloads: Vec<u8>,
     /// Those of each event in turn.
     marks: Vec<Mark>,
     scratch: Vec<u8>,
 }
 
-enum Item {
-    Event { place: Place, time: u64, kind: usize, payload_end: usize, marks_end: usize },
+enum Item<'t> {
+    Event { place: Place, time: u64, kind: &'t EventType, payload_end: usize, marks_end: usize },
     Lost(tep_file::Lost),
 }
 
 pub(crate) fn write<'t>(
     plans: &Plans<'t>,
-    source: &mut Source<'t>,
+    batches: &mut Batches<'t>,
     host: Option<&str>,
     folder: &Path,
 ) -> Result<(), Error> {
-    let layouts = plans.per_kind();
-    let encode = |record: &Record<'t>, descriptors: &Descriptors, encoded: &mut Encoded| {
+    let layouts = PerKind::lazy(plans.trace.schema());
+    let encode = |record: &Record<'t>, descriptors: &Descriptors, encoded: &mut Encoded<'t>| {
         let Encoded { items, payloads, marks, scratch } = encoded;
         match record {
             Record::Event(event) => {
-                let layout = layouts.get(event, |kind| Layout::new(plans, kind));
-                layout.put(plans.row(event, descriptors), scratch, payloads, marks);
+                let kind = event.event_type();
+                let layout = layouts.get_or_init(kind, || Box::new(Layout::new(plans, kind)));
+                layout.put(Row { event, descriptors }, scratch, payloads, marks);
                 items.push(Item::Event {
                     place: (event.buffer(), event.cpu()),
                     time: event.time(),
-                    kind: internals::type_index(event),
+                    kind,
                     payload_end: payloads.len(),
                     marks_end: marks.len(),
                 });
@@ -57,8 +60,9 @@ pub(crate) fn write<'t>(
         payloads.len() + size_of_val(&marks[..])
     };
     let info = plans.trace.info();
-    let (mut streams, mut classes) = (Streams::new(folder, info), Classes::default());
-    pipeline::run(source, encode, |encoded| {
+    let (mut streams, mut classes) =
+        (Streams::new(folder, info), Classes::new(plans.trace.schema()));
+    batches.encode(encode, |encoded| {
         let (mut payload_start, mut marks_start) = (0, 0);
         for item in encoded.items.drain(..) {
             match item {
@@ -75,6 +79,6 @@ pub(crate) fn write<'t>(
         Ok(())
     })?;
     streams.finish()?;
-    let text = metadata::text(info, host, source.fault(), &classes, &layouts);
+    let text = metadata::text(info, host, batches.fault(), &classes, &layouts);
     Ok(std::fs::write(folder.join("metadata"), text)?)
 }

@@ -2,10 +2,9 @@
 
 use std::fmt::Write;
 
-use tep_file::EventType;
+use tep_file::{EventType, Value};
 
 use crate::column::{Cell, Column, Integer, Origin, Row, Type, texts};
-use crate::names::bits;
 use crate::plan::{Plans, UniqueNames};
 
 /// Something about a column that gives an event a class of its own.
@@ -18,7 +17,6 @@ pub(super) enum Mark {
 }
 
 pub(super) struct Layout<'t> {
-    pub kind: &'t EventType,
     columns: Vec<Column<'t>>,
     /// In `sched_switch`, the name of `prev_state`.
     state: Option<Origin<'t>>,
@@ -27,14 +25,12 @@ pub(super) struct Layout<'t> {
 impl<'t> Layout<'t> {
     pub fn new(plans: &Plans<'t>, kind: &'t EventType) -> Self {
         let mut columns = plans.columns(kind);
-        let is_state = |column: &Column| {
-            matches!(column.origin, Origin::Name(_, crate::names::Namer::TaskState(_)))
-        };
+        let is_state = |column: &Column| matches!(&column.origin, Origin::Name(meaning) if meaning.is_task_state());
         let state = columns.iter().position(is_state).map(|name| {
             columns[name - 1].name += "_raw";
             columns[name].origin.clone()
         });
-        Self { kind, columns, state }
+        Self { columns, state }
     }
 
     /// The members of the payload's struct. Readers take one `_` off each name, which lets a field
@@ -93,7 +89,10 @@ impl<'t> Layout<'t> {
                 }
                 (Cell::Array(array), Type::Numbers { element, len }) => {
                     put_count(array.iter().len(), len, out);
-                    array.iter().filter_map(bits).for_each(|n| put_number(n, element.size, out));
+                    array
+                        .iter()
+                        .filter_map(Value::as_bits)
+                        .for_each(|n| put_number(n, element.size, out));
                 }
                 (Cell::Addresses(addresses), _) => {
                     put_count(addresses.len(), None, out);
@@ -142,14 +141,14 @@ fn is_fixed(len: Option<usize>) -> bool {
     len.is_some_and(|len| len > 0)
 }
 
-#[inline(always)]
+#[inline]
 fn put_count(count: usize, declared: Option<usize>, out: &mut Vec<u8>) {
     if !is_fixed(declared) {
         out.extend_from_slice(&(count as u32).to_le_bytes());
     }
 }
 
-#[inline(always)]
+#[inline]
 fn put_number(number: u64, size: u8, out: &mut Vec<u8>) {
     let end = out.len() + usize::from(size);
     out.extend_from_slice(&number.to_le_bytes());
@@ -163,7 +162,7 @@ fn put_empty_string(column: u32, out: &mut Vec<u8>, marks: &mut Vec<Mark>) {
 }
 
 /// A NUL would end the string early, and shift all that follows. Only C strings are sure to have none.
-#[inline(always)]
+#[inline]
 fn put_string(text: &[u8], origin: &Origin, out: &mut Vec<u8>) {
     if matches!(origin, Origin::Field(_)) || !text.contains(&0) {
         out.extend_from_slice(text);

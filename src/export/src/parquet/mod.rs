@@ -10,13 +10,13 @@ use std::path::Path;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::thread;
 
-use tep_file::{EventType, Info, Lost, Record, internals};
+use tep_file::{EventType, Info, Lost, Record, TypeMap};
 
 use self::table::{Table, TableSpec};
 use self::values::Values;
 use crate::Error;
+use crate::batches::{Batch, Batches};
 use crate::column::{Cell, Column, Integer, Row, Type};
-use crate::pipeline::{self, Batch, Source};
 use crate::plan::{PLACE_NAMES, Plans, UniqueNames};
 
 /// A table's rows are written once they take this much memory.
@@ -54,8 +54,8 @@ struct Collector<'a, 't> {
     file_names: UniqueNames,
     /// The first is for gaps.
     tables: Vec<Pending<'t>>,
-    /// Indexes into `tables`, by the index of the event's type; 0 for none.
-    by_kind: Vec<usize>,
+    /// Indexes into `tables`; 0 for a kind that has no table yet.
+    by_kind: TypeMap<usize>,
     writers: Vec<SyncSender<Job>>,
     tables_started: usize,
     count: u64,
@@ -64,7 +64,7 @@ struct Collector<'a, 't> {
 
 pub(crate) fn write<'t>(
     plans: &Plans<'t>,
-    source: &mut Source<'t>,
+    batches: &mut Batches<'t>,
     host: Option<&str>,
     folder: &Path,
 ) -> Result<(), Error> {
@@ -76,14 +76,16 @@ pub(crate) fn write<'t>(
     }
     thread::scope(|scope| {
         let (mut writers, mut threads) = (Vec::new(), Vec::new());
-        for _ in 0..pipeline::thread_count().min(MOST_WRITERS) {
+        for _ in 0..thread::available_parallelism().map_or(1, usize::from).min(MOST_WRITERS) {
             let (sender, receiver) = sync_channel(1);
             threads.push(thread::Builder::new().spawn_scoped(scope, || write_tables(receiver))?);
             writers.push(sender);
         }
-        let collected = Collector::new(plans, folder, host, writers).run(source);
-        // A writer's error is the cause of the collector's.
-        threads.into_iter().fold(collected, |outcome, thread| pipeline::join(thread).and(outcome))
+        let collected = Collector::new(plans, folder, host, writers).run(batches);
+        // A writer that fails makes the collector fail too, so the writer's error is the one to give.
+        threads.into_iter().fold(collected, |outcome, thread| {
+            thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).and(outcome)
+        })
     })
 }
 
@@ -110,7 +112,7 @@ impl<'a, 't> Collector<'a, 't> {
         host: Option<&'a str>,
         writers: Vec<SyncSender<Job>>,
     ) -> Self {
-        let by_kind = vec![0; plans.trace.event_types().len() + 1];
+        let by_kind = TypeMap::new(plans.trace.schema(), |_| 0);
         let (file_names, tables, tables_started, count, scratch) = Default::default();
         let mut this = Self {
             plans,
@@ -129,33 +131,33 @@ impl<'a, 't> Collector<'a, 't> {
         this
     }
 
-    fn run(mut self, source: &mut Source<'t>) -> Result<(), Error> {
+    fn run(mut self, batches: &mut Batches<'t>) -> Result<(), Error> {
         let (mut batch, mut most_added) = (Batch::default(), 0);
-        while source.fill(&mut batch)? {
+        while batches.fill(&mut batch)? {
             for (record, descriptors) in batch.iter() {
                 match record {
                     Record::Event(event) => {
-                        let table = match self.by_kind[internals::type_index(event)] {
+                        let table = match self.by_kind[event.event_type()] {
                             0 => self.add_kind(event.event_type()),
                             table => table,
                         };
-                        self.add_event(table, self.plans.row(event, descriptors));
+                        self.add_event(table, Row { event, descriptors });
                         // Fields can overlap, so each could be as large as the record.
                         let columns = self.tables[table].values.len() as u64;
                         most_added += columns * (event.bytes().len() as u64 + 16);
                         if most_added > ROW_GROUP_SIZE as u64 {
                             most_added = 0;
-                            self.relieve()?;
+                            self.flush_largest_tables()?;
                         }
                     }
                     Record::Lost(lost) => self.add_gap(lost),
                     _ => {}
                 }
             }
-            self.relieve()?;
+            self.flush_largest_tables()?;
         }
         (0..self.tables.len()).try_for_each(|table| self.send(table))?;
-        let facts = facts(self.plans.trace.info(), source.fault());
+        let facts = facts(self.plans.trace.info(), batches.fault());
         self.writers.iter().try_for_each(|writer| send(writer, Job::Finish(facts.clone())))
     }
 
@@ -163,7 +165,7 @@ impl<'a, 't> Collector<'a, 't> {
     fn add_kind(&mut self, kind: &'t EventType) -> usize {
         let columns = self.plans.columns(kind);
         let own = columns.iter().map(|column| (column.name.clone(), column.kind)).collect();
-        self.by_kind[kind.index()] = self.tables.len();
+        self.by_kind[kind] = self.tables.len();
         self.add_table(&file_stem(kind), own, columns);
         self.tables.len() - 1
     }
@@ -176,7 +178,7 @@ impl<'a, 't> Collector<'a, 't> {
         self.tables.push(Pending { columns, values, spec: Some(spec), writer: 0 });
     }
 
-    #[inline(always)]
+    #[inline]
     fn add_place(&mut self, table: usize, time: u64, cpu: Option<u32>, buffer: usize) {
         let values = &mut self.tables[table].values[..PLACE_NAMES.len()];
         values[0].push(self.host.map_or(Cell::Null, |host| Cell::Text(host.as_bytes())));
@@ -187,7 +189,7 @@ impl<'a, 't> Collector<'a, 't> {
         self.count += 1;
     }
 
-    #[inline(always)]
+    #[inline]
     fn add_event(&mut self, table: usize, row: Row) {
         self.add_place(table, row.event.time(), row.event.cpu(), row.event.buffer());
         let Pending { columns, values, .. } = &mut self.tables[table];
@@ -206,7 +208,7 @@ impl<'a, 't> Collector<'a, 't> {
     }
 
     /// Writes the largest tables' rows until memory is within its bounds.
-    fn relieve(&mut self) -> Result<(), Error> {
+    fn flush_largest_tables(&mut self) -> Result<(), Error> {
         let size = |table: &Pending| table.values.iter().map(Values::size).sum::<usize>();
         let mut sizes: Vec<_> = self.tables.iter().map(size).zip(0..).collect();
         let mut held: usize = sizes.iter().map(|(size, _)| size).sum();

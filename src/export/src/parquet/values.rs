@@ -4,10 +4,10 @@ use bytes::Bytes;
 use parquet::column::writer::ColumnWriter;
 use parquet::data_type::ByteArray;
 use parquet::errors::Result;
+use tep_file::Value;
 
 use crate::column::{Cell, texts};
 use crate::json::hex_digits;
-use crate::names::bits;
 
 /// Parquet's definition levels. A value, or an empty list, is at `PRESENT`.
 const NULL: i16 = 0;
@@ -47,7 +47,7 @@ impl Values {
         self.definitions.is_empty()
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn push(&mut self, cell: Cell) {
         match cell {
             Cell::Null => return self.definitions.push(NULL),
@@ -63,7 +63,7 @@ impl Values {
         let (start, numbers) = (self.definitions.len(), self.numbers.len());
         match list {
             Cell::Array(array) => {
-                self.numbers.extend(array.iter().filter_map(bits).map(|n| n as i64))
+                self.numbers.extend(array.iter().filter_map(Value::as_bits).map(|n| n as i64))
             }
             Cell::Addresses(addresses) => self.numbers.extend(addresses.iter().map(|n| *n as i64)),
             Cell::Texts(joined) => texts(joined).for_each(|text| {

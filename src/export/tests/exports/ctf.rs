@@ -90,6 +90,6 @@ fn traces_merge_across_many_packets() {
 #[test]
 fn an_empty_selection_is_an_empty_trace() {
     let trace = open(samples::ticks(10));
-    let nothing = Export::new(&trace, trace.select().cpu(9).records().unwrap());
+    let nothing = Export::new(&trace).only(trace.select().cpu(9).predicate().unwrap());
     assert_eq!(babeltrace(&[&saved(nothing, Format::Ctf).0]).0, [""; 0]);
 }

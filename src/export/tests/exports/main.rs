@@ -1,15 +1,11 @@
-//! The exports and the descriptor tracker, on files that the tests construct.
+//! The exports, on files that the tests construct.
 
-#[allow(dead_code)]
-#[path = "../../../file/tests/files/build/mod.rs"]
-mod build;
 mod ctf;
 mod files;
 mod json;
 mod output;
 #[cfg(all(target_endian = "little", feature = "parquet"))]
 mod parquet;
-mod recording;
 mod samples;
 
 use std::path::PathBuf;
@@ -23,7 +19,7 @@ fn open(bytes: Vec<u8>) -> Trace {
 }
 
 fn export(trace: &Trace) -> Export<'_> {
-    Export::new(trace, trace.records())
+    Export::new(trace)
 }
 
 fn json_text(export: Export) -> (String, Result<(), Error>) {

@@ -1,8 +1,8 @@
 //! Traces with everything that an export could get wrong.
 
-use crate::build::dat::{Buffer, Dat, Item, Variant};
-use crate::build::perf::Perf;
-use crate::build::{Kernel, TICK, format, record};
+use tep_builder::dat::{Buffer, Dat, Item, Variant};
+use tep_builder::perf::Perf;
+use tep_builder::{Kernel, TICK, format, record};
 
 const AWKWARD: u16 = 200;
 const SWITCH: u16 = 201;

@@ -2,9 +2,9 @@
 
 use super::Extent;
 use crate::compression::{self, Compression, Decompressor};
+use crate::input::Bytes;
 use crate::metadata::undecodable;
 use crate::reader::{Reader, WINDOW};
-use crate::source::Bytes;
 use crate::{Result, limits};
 
 pub(crate) struct Blocks<'t> {
@@ -116,13 +116,12 @@ impl<'t> Blocks<'t> {
         Ok(block.into())
     }
 
-    pub fn part(&self) -> &str {
+    fn part(&self) -> &str {
         &self.reader.part
     }
 
-    /// The place in the file of the byte at `offset` in the latest block.
-    pub fn place(&self, offset: usize) -> u64 {
-        self.start.saturating_add(if self.compression.is_some() { 0 } else { offset as u64 })
+    pub fn is_compressed(&self) -> bool {
+        self.compression.is_some()
     }
 
     /// How far the file has been read.

@@ -1,11 +1,9 @@
 //! trace-cmd's trace.dat: metadata, options, and each CPU's ring-buffer pages as the kernel gave them.
 
 mod blocks;
-mod merge;
 mod options;
+mod pages;
 mod salvage;
-mod stream;
-mod time;
 mod v6;
 mod v7;
 
@@ -13,11 +11,12 @@ use tep_core::Machine;
 use tep_core::page::Layout;
 
 pub(crate) use self::blocks::Blocks;
-pub(crate) use self::merge::Merge;
-use self::time::TimeRules;
+pub(crate) use self::pages::FilePages;
 use crate::compression::Compression;
 use crate::error::FirstFault;
 use crate::metadata::{Metadata, Preamble};
+use crate::pages::describe;
+use crate::pages::time::TimeRules;
 use crate::reader::Reader;
 use crate::{Buffer, Container, Error, Info, Result, limits};
 
@@ -88,10 +87,6 @@ impl Dat {
     pub fn latency_text(&self, buffer: usize) -> Option<Extent> {
         self.buffers.get(buffer)?.text
     }
-
-    pub fn converts_tsc(&self) -> bool {
-        self.time.tsc.is_some()
-    }
 }
 
 impl Opening {
@@ -117,7 +112,8 @@ impl Opening {
         Layout { machine, old_format: self.metadata.old_format }
     }
 
-    /// Notes data that is cut or claimed twice, and drops what would be read over and over.
+    /// Notes data that is cut, or that two CPUs claim. CPUs are dropped once the claims add up to four
+    /// times the file, so that a small file cannot make a pass run for long.
     fn check_extents(&mut self) {
         let size = self.info.size;
         let mut spans = Vec::new();
@@ -125,7 +121,7 @@ impl Opening {
         for buffer in &mut self.buffers {
             for (cpu, extent) in &buffer.cpus {
                 let end = extent.offset.saturating_add(extent.len);
-                spans.push((extent.offset, end, stream::describe(&buffer.name, *cpu)));
+                spans.push((extent.offset, end, describe(&buffer.name, *cpu)));
             }
             buffer.cpus.retain(|(_, extent)| {
                 total += extent.len.min(size.saturating_sub(extent.offset));
@@ -150,6 +146,7 @@ impl Opening {
         let Self { mut info, metadata, buffers, time, fault, .. } = self;
         info.long_size = layout.machine.long_size;
         info.clock = buffers[0].clock.clone().or(info.clock);
+        info.converted_from_tsc = time.tsc.is_some();
         info.nanoseconds = time.tsc.is_some() || info.clock.as_deref().is_none_or(is_nanoseconds);
         info.buffers = buffers.iter().map(|buffer| buffer.summary(&info)).collect();
         if info.cpu_count == 0 {

@@ -2,10 +2,10 @@
 
 use tep_core::text::{leading_c_number, until_nul};
 
-use super::time::{GuestClock, Tsc};
 use super::{Opening, chosen_clock};
+use crate::input::Bytes;
+use crate::pages::time::{GuestClock, Tsc};
 use crate::reader::{Reader, text};
-use crate::source::Bytes;
 use crate::{Guest, Result, limits};
 
 pub(super) const PART: &str = "the options";

@@ -7,9 +7,9 @@ use tep_core::page::{Cursor, Header, Layout, MAX_PAGE_SIZE};
 
 use super::{Blocks, BufferData, Extent, Opening};
 use crate::compression::Decompressor;
+use crate::input::Bytes;
 use crate::reader::Reader;
-use crate::source::Bytes;
-use crate::{Error, Result, limits};
+use crate::{CpuStatistics, Error, Result, limits};
 
 /// What the statistics say about one buffer.
 #[derive(Default)]
@@ -20,24 +20,14 @@ struct Statistics {
 }
 
 fn statistics(text: &str) -> Vec<Statistics> {
-    let mut buffers = Vec::new();
-    let mut buffer = Statistics::default();
-    for (key, value) in text.lines().filter_map(|line| line.split_once(": ")) {
-        match (key, value.parse::<u64>(), buffer.cpus.last_mut()) {
-            ("Buffer", ..) => {
-                let next = Statistics { name: value.to_owned(), cpus: Vec::new() };
-                buffers.push(std::mem::replace(&mut buffer, next));
-            }
-            ("CPU", Ok(cpu), _) if cpu < limits::CPUS.most => buffer.cpus.push((cpu as u32, 0)),
-            ("entries" | "read events", Ok(count), Some((_, records))) => {
-                *records = records.saturating_add(count);
-            }
-            _ => {}
-        }
-    }
-    buffers.push(buffer);
-    buffers.iter_mut().for_each(|buffer| buffer.cpus.retain(|(_, records)| *records > 0));
-    buffers
+    let records = |it: &CpuStatistics| {
+        (it.cpu, it.entries.unwrap_or(0).saturating_add(it.read_events.unwrap_or(0)))
+    };
+    let summary = |(name, cpus): (&str, Vec<CpuStatistics>)| Statistics {
+        name: name.to_owned(),
+        cpus: cpus.iter().map(records).filter(|(_, records)| *records > 0).collect(),
+    };
+    crate::statistics::parse(text).into_iter().map(summary).collect()
 }
 
 /// Adds the buffer whose section has the body `body`.

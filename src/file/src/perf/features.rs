@@ -10,6 +10,7 @@ use crate::{Error, Result, limits};
 pub(super) const PART: &str = "the features";
 
 const TRACING_DATA: u64 = 1;
+const BUILD_IDS: u64 = 2;
 const HOSTNAME: u64 = 3;
 const RELEASE: u64 = 4;
 const VERSION: u64 = 5;
@@ -46,6 +47,9 @@ impl Opening {
         for &feature in features {
             let read = table.u64().and_then(|offset| {
                 let len = table.u64()?;
+                if feature == BUILD_IDS {
+                    self.build_ids = Some((offset, len));
+                }
                 let reader = table.range(offset, len, PART);
                 self.read_feature(feature, reader.clone())?;
                 reader.require(len)

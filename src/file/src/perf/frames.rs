@@ -6,9 +6,9 @@ use tep_core::ByteOrder;
 use zstd::stream::raw::{Decoder, InBuffer, Operation, OutBuffer};
 
 use super::{DATA, record};
+use crate::input::Bytes;
 use crate::metadata::undecodable;
 use crate::reader::Reader;
-use crate::source::Bytes;
 use crate::{Error, Result};
 
 const HEADER_SIZE: usize = 8;
@@ -68,6 +68,12 @@ impl<'s> Frames<'s> {
         let reader = file.range(start, len.unwrap_or(u64::MAX), DATA);
         let end = len.map_or(file.input_len(), |len| start.saturating_add(len));
         Self { reader, start, end, unpacker: None }
+    }
+
+    /// The entries of a table that are framed as records are. `reader` covers the table.
+    pub fn of_table(reader: Reader<'s>) -> Self {
+        let start = reader.position();
+        Self { start, end: start + reader.remaining(), reader, unpacker: None }
     }
 
     /// The next record of the file itself. Nothing can be read after an error.

@@ -7,6 +7,7 @@ mod frames;
 mod order;
 mod sample;
 mod stream;
+mod tasks;
 
 use tep_core::{ByteOrder, Machine};
 
@@ -15,6 +16,7 @@ use self::attr::Attrs;
 use self::frames::{Frame, Frames};
 pub use self::sample::Sample;
 pub(crate) use self::stream::Stream;
+pub use self::tasks::{Mapping, TaskChange, TaskChangeKind};
 use crate::error::FirstFault;
 use crate::metadata::Metadata;
 use crate::reader::{Reader, text};
@@ -25,13 +27,17 @@ const DATA: &str = "the samples";
 
 /// The types of record.
 mod record {
+    pub const MMAP: u32 = 1;
     pub const LOST: u32 = 2;
     pub const COMM: u32 = 3;
+    pub const EXIT: u32 = 4;
     pub const FORK: u32 = 7;
     pub const SAMPLE: u32 = 9;
+    pub const MMAP2: u32 = 10;
     pub const LOST_SAMPLES: u32 = 13;
     pub const ATTR: u32 = 64;
     pub const TRACING_DATA: u32 = 66;
+    pub const BUILD_ID: u32 = 67;
     pub const FINISHED_ROUND: u32 = 68;
     pub const AUXTRACE: u32 = 71;
     pub const EVENT_UPDATE: u32 = 78;
@@ -55,6 +61,8 @@ pub(crate) struct Perf {
     data_offset: u64,
     /// `None` if the records run to the end of the file.
     data_len: Option<u64>,
+    /// The offset and length of the table of build ids.
+    build_ids: Option<(u64, u64)>,
 }
 
 /// What has been learnt of a file that is being opened.
@@ -62,6 +70,7 @@ struct Opening {
     info: Info,
     metadata: Metadata,
     attrs: Attrs,
+    build_ids: Option<(u64, u64)>,
     fault: FirstFault,
 }
 
@@ -73,13 +82,13 @@ impl Perf {
         let machine = Machine { order: file.order, long_size: 8 };
         let (metadata, attrs, fault) = Default::default();
         let info = Info::new(container, file.input_len(), machine);
-        let mut opening = Opening { info, metadata, attrs, fault };
+        let mut opening = Opening { info, metadata, attrs, build_ids: None, fault };
         let (data_offset, data_len) =
             if is_pipe { opening.read_pipe_header(file)? } else { opening.read_header(file)? };
-        let Opening { mut info, metadata, attrs, fault } = opening;
+        let Opening { mut info, metadata, attrs, build_ids, fault } = opening;
         info.clock = Some(attrs.all().first().map_or("perf", Attr::clock).to_owned());
         info.buffers[0].clock.clone_from(&info.clock);
-        Ok((Self { attrs, data_offset, data_len }, info, metadata, fault))
+        Ok((Self { attrs, data_offset, data_len, build_ids }, info, metadata, fault))
     }
 
     pub fn attrs(&self) -> &[Attr] {

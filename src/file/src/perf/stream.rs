@@ -1,19 +1,19 @@
 //! perf's samples and gaps in time order, with each task's name followed through fork and exec.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 
 use foldhash::HashMap;
 use tep_core::ByteOrder;
-use tep_core::text::until_nul;
 
 use super::frames::{Frame, Frames};
 use super::order::Sorter;
 use super::sample::{self, Parts, Sample, member};
-use super::{DATA, Perf, record};
+use super::tasks::{self, BuildIds, TaskChangeKind};
+use super::{DATA, Perf, features, record};
 use crate::error::FirstFault;
-use crate::source::Bytes;
-use crate::{Error, Event, Lost, Record, Result, Trace, limits};
+use crate::input::Bytes;
+use crate::reader::Reader;
+use crate::{Error, Event, Lost, Record, Result, TaskNames, Trace, limits};
 
 pub(crate) struct Stream<'t> {
     trace: &'t Trace,
@@ -23,7 +23,10 @@ pub(crate) struct Stream<'t> {
     at_end: bool,
     /// Records with the index of their attribute.
     sorter: Sorter<(Frame<'t>, usize)>,
-    comms: HashMap<i32, Arc<[u8]>>,
+    names: TaskNames,
+    /// Whether task changes and mappings are handed out.
+    with_tasks: bool,
+    build_ids: BuildIds,
     /// The latest value of each counter, by its id and, if it is inherited, its task.
     counts: HashMap<(u64, Option<i32>), u64>,
     /// The samples of the other counters in the latest sample's group.
@@ -41,16 +44,17 @@ pub(crate) struct Stream<'t> {
 }
 
 impl<'t> Stream<'t> {
-    pub fn new(trace: &'t Trace, perf: &'t Perf) -> Self {
-        let file = trace.file();
-        Self {
+    pub fn new(trace: &'t Trace, file: Reader<'t>, perf: &'t Perf, with_tasks: bool) -> Self {
+        let mut stream = Self {
             trace,
             perf,
             order: file.order,
             frames: perf.frames(&file),
             at_end: false,
             sorter: Sorter::new(),
-            comms: [(0, Arc::from(&b"swapper"[..]))].into_iter().collect(),
+            names: TaskNames::default(),
+            with_tasks,
+            build_ids: BuildIds::default(),
             counts: HashMap::default(),
             group: VecDeque::new(),
             read_time: 0,
@@ -60,7 +64,21 @@ impl<'t> Stream<'t> {
             lost_in_total: 0,
             loaded_bytes: 0,
             fault: FirstFault::default(),
+        };
+        stream.names.set(0, b"swapper");
+        if let Some((offset, len)) = perf.build_ids.filter(|_| with_tasks) {
+            let read =
+                stream.read_build_ids(Frames::of_table(file.range(offset, len, features::PART)));
+            stream.fault.check(read);
         }
+        stream
+    }
+
+    fn read_build_ids(&mut self, mut table: Frames) -> Result<()> {
+        while let Some(entry) = table.next_outer()? {
+            self.build_ids.add(&entry)?;
+        }
+        Ok(())
     }
 
     #[inline(never)]
@@ -97,6 +115,8 @@ impl<'t> Stream<'t> {
             record::SAMPLE | record::COMM | record::FORK | record::LOST | record::LOST_SAMPLES => {
                 self.enqueue(frame);
             }
+            record::EXIT | record::MMAP | record::MMAP2 if self.with_tasks => self.enqueue(frame),
+            record::BUILD_ID if self.with_tasks => _ = self.fault.check(self.build_ids.add(&frame)),
             _ => {}
         }
         Ok(true)
@@ -139,22 +159,13 @@ impl<'t> Stream<'t> {
         index: usize,
     ) -> Result<Option<Record<'t>>> {
         let (attr, order, body) = (&self.perf.attrs()[index], self.order, frame.body());
-        let task =
-            |offset| order.u32(body, offset).map(|id| id as i32).ok_or_else(|| frame.too_short());
         match frame.kind {
-            record::SAMPLE => {
-                return self.sample(time, frame, index).map(|e| Some(Record::Event(e)));
+            record::SAMPLE => self.sample(time, frame, index).map(|it| Some(Record::Event(it))),
+            record::COMM | record::FORK | record::EXIT => self.task_change(time, frame),
+            record::MMAP | record::MMAP2 => {
+                let mapping = tasks::mapping(frame, order, time, &self.build_ids);
+                Ok(Some(Record::Mapping(Box::new(mapping.ok_or_else(|| frame.too_short())?))))
             }
-            record::COMM => {
-                // The kernel's names have 15 bytes; perf makes up longer ones for kernel threads.
-                const LONGEST: usize = 64;
-                let (tid, name) = (task(4)?, until_nul(body.get(8..).unwrap_or_default()));
-                self.name_task(tid, Arc::from(&name[..name.len().min(LONGEST)]), frame.place)?;
-            }
-            record::FORK => match (task(8)?, self.comms.get(&task(12)?)) {
-                (child, Some(name)) => self.name_task(child, Arc::clone(name), frame.place)?,
-                (child, None) => drop(self.comms.remove(&child)),
-            },
             _ => {
                 let in_buffer = frame.kind == record::LOST;
                 let count = order.u64(body, if in_buffer { 8 } else { 0 });
@@ -163,17 +174,16 @@ impl<'t> Stream<'t> {
                     self.lost_in_place = self.lost_in_place.saturating_add(count);
                 }
                 let cpu = attr.in_trailer(body, member::CPU).and_then(|at| order.u32(body, at));
-                return Ok(Some(self.gap(time, cpu, count)));
+                Ok(Some(self.gap(time, cpu, count)))
             }
         }
-        Ok(None)
     }
 
     fn sample(&mut self, time: u64, frame: &Frame<'t>, index: usize) -> Result<Event<'t>> {
         let (attr, body) = (&self.perf.attrs()[index], frame.body());
         let Parts { mut sample, cpu, counters, payload } =
             sample::read(attr, self.order, frame.misc, body).ok_or_else(|| frame.too_short())?;
-        sample.comm = sample.tid.and_then(|tid| self.comms.get(&tid).cloned());
+        sample.comm = sample.tid.and_then(|tid| self.names.get_shared(tid));
         self.time = time;
         if let Some(latest) = cpu.and_then(|cpu| self.cpu_times.get_mut(cpu as usize)) {
             *latest = time;
@@ -188,19 +198,37 @@ impl<'t> Stream<'t> {
                 sample.period = period;
             } else if period != Some(0) {
                 let sample = Sample { id: Some(id), period, ..sample.clone() };
-                let event = Event::from_sample(self.trace, member, cpu, time, Bytes::EMPTY, sample);
+                let event = Event::from_sample(
+                    self.trace.schema(),
+                    member,
+                    cpu,
+                    time,
+                    Bytes::EMPTY,
+                    sample,
+                );
                 self.group.push_back(event);
             }
         }
         let header = frame.bytes.len() - body.len();
         let data = frame.bytes.slice(header + payload.start..header + payload.end);
-        Ok(Event::from_sample(self.trace, index, cpu, time, data, sample))
+        Ok(Event::from_sample(self.trace.schema(), index, cpu, time, data, sample))
     }
 
-    fn name_task(&mut self, tid: i32, name: Arc<[u8]>, place: u64) -> Result<()> {
-        limits::TASKS.check(self.comms.len() as u64, place)?;
-        self.comms.insert(tid, name);
-        Ok(())
+    fn task_change(&mut self, time: u64, frame: &Frame) -> Result<Option<Record<'t>>> {
+        // The kernel's names have 15 bytes; perf makes up longer ones for kernel threads.
+        const LONGEST_NAME: usize = 64;
+        let change =
+            tasks::task_change(frame, self.order, time).ok_or_else(|| frame.too_short())?;
+        limits::TASKS.check(self.names.iter().len() as u64, frame.place)?;
+        match &change.kind {
+            TaskChangeKind::Exec { name } | TaskChangeKind::Rename { name } => {
+                self.names.set(change.tid, &name[..name.len().min(LONGEST_NAME)]);
+            }
+            TaskChangeKind::Fork { parent_tid, .. } => self.names.inherit(change.tid, *parent_tid),
+            // Samples can still follow, so the task keeps its name.
+            TaskChangeKind::Exit => {}
+        }
+        Ok(self.with_tasks.then(|| Record::Task(Box::new(change))))
     }
 
     fn gap(&self, time: u64, cpu: Option<u32>, count: u64) -> Record<'t> {

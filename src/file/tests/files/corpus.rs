@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use tep_builder::dat::{VARIANTS, Variant};
+use tep_builder::perf::Perf;
 use tep_file::{Error, Event, Record, Trace, Value};
 
-use crate::build::dat::{VARIANTS, Variant};
-use crate::build::perf::Perf;
 use crate::{dat, events, fields, perf, read_all};
 
 fn shared() -> PathBuf {
@@ -202,4 +202,19 @@ fn every_field_of_the_corpus_has_a_value_and_every_table_loads() {
         }
         trace.check().unwrap_or_else(|error| panic!("{path:?}: {error}"));
     }
+}
+
+#[test]
+#[ignore = "needs the corpus and perf"]
+fn mappings_have_the_build_ids_that_perf_lists() {
+    let path = shared().join("app/app.perf.data");
+    let trace = Trace::open(&path).unwrap();
+    let mut ours = std::collections::BTreeSet::new();
+    for record in trace.select().with_tasks_and_mappings().records().unwrap() {
+        let Record::Mapping(mapping) = record.unwrap() else { continue };
+        ours.extend(mapping.build_id.map(|id| Value::Bytes(&id).to_string()));
+    }
+    let listed = peer("perf buildid-list --force --with-hits -i", &path);
+    let theirs: Vec<_> = listed.lines().filter_map(|line| line.split(' ').next()).collect();
+    assert!(theirs.len() > 1 && theirs.iter().all(|id| ours.contains(*id)), "{ours:?}\n{listed}");
 }

@@ -2,9 +2,9 @@
 
 use std::io::Cursor;
 
+use tep_builder::dat::{Dat, VARIANTS, Variant};
 use tep_file::{Error, Record, Trace};
 
-use crate::build::dat::{Dat, VARIANTS, Variant};
 use crate::{dat, kernel, perf, read, read_all};
 
 /// Two buffers. CPU 1 is idle, and CPU 2 starts after CPU 0 has ended.

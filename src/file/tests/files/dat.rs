@@ -1,9 +1,9 @@
 //! trace.dat: its variants, buffers and time rules.
 
+use tep_builder::dat::{Dat, Item, VARIANTS, Variant};
+use tep_builder::{Out, PID};
 use tep_file::{Container, Trace};
 
-use crate::build::dat::{Dat, Item, VARIANTS, Variant};
-use crate::build::{Out, PID};
 use crate::{briefs, events, kernel, kernels, read};
 
 const SECOND: u64 = 1_000_000_000;
@@ -183,7 +183,7 @@ fn a_buffers_next_event_can_be_taken_out_of_turn() {
     let trace = Trace::from_bytes(dat.bytes()).unwrap();
     let mut records = trace.records();
     let Some(Ok(tep_file::Record::Event(first))) = records.next() else { panic!("no event") };
-    let follower = tep_file::internals::next_in_buffer(&mut records, &first, |_| true);
-    assert_eq!(follower.unwrap().time(), 3);
+    let follower = records.take_next_in_buffer(first.buffer(), |next| Some(next.time()));
+    assert_eq!(follower, Some(3));
     assert_eq!(briefs(records), ["1/0@2", "0/0@5"]);
 }

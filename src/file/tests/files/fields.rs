@@ -1,10 +1,10 @@
 //! Typed fields, names, symbols, text and serde.
 
 use serde_json::json;
+use tep_builder::dat::{Dat, Item, Variant};
+use tep_builder::{Kernel, format, record};
 use tep_file::{Error, FieldKind, Trace, Value};
 
-use crate::build::dat::{Dat, Item, Variant};
-use crate::build::{Kernel, format, record};
 use crate::{events, kernel, kernels};
 
 /// A file with one record, whose format has the id 1.

@@ -1,7 +1,7 @@
 //! Every format of the corpus, on records that no kernel would write.
 
 use tep_core::print::{Program, RawPrinter};
-use tep_file::{Trace, internals};
+use tep_file::{Trace, unstable};
 
 use crate::corpus::corpus;
 
@@ -28,8 +28,8 @@ fn every_format_prints_any_record() {
     let mut counts = std::collections::BTreeMap::new();
     for path in corpus("dat").iter().filter(|path| path.ends_with("wide.dat")) {
         let trace = Trace::open(path).unwrap();
-        let kernel = internals::kernel(&trace);
-        for format in trace.event_types().iter().filter_map(internals::format) {
+        let kernel = unstable::kernel(trace.schema());
+        for format in trace.event_types().iter().filter_map(unstable::format) {
             let program = Program::compile(format, kernel);
             *counts.entry(gap(&program)).or_insert(0) += 1;
 

@@ -1,23 +1,26 @@
 //! The crate on files that the tests construct, and on the corpus.
 
-mod build;
 mod corpus;
 mod damage;
 mod dat;
 mod fields;
 mod formats;
+mod passes;
 mod perf;
+mod schema;
 mod select;
+mod sources;
 
 use tep_file::{Error, Record, Records, Trace};
 
 /// Both byte orders with both long sizes.
-fn kernels() -> [build::Kernel; 4] {
-    [(false, 8), (false, 4), (true, 8), (true, 4)].map(|(big, long)| build::Kernel::new(big, long))
+fn kernels() -> [tep_builder::Kernel; 4] {
+    [(false, 8), (false, 4), (true, 8), (true, 4)]
+        .map(|(big, long)| tep_builder::Kernel::new(big, long))
 }
 
-fn kernel() -> build::Kernel {
-    build::Kernel::new(false, 8)
+fn kernel() -> tep_builder::Kernel {
+    tep_builder::Kernel::new(false, 8)
 }
 
 /// A record as `buffer/cpu@time`, or a gap as `buffer/cpu lost count`.

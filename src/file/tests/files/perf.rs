@@ -1,9 +1,9 @@
 //! perf.data: its variants, the order of its records, task names and call chains.
 
+use tep_builder::Kernel;
+use tep_builder::perf::{IP, Perf};
 use tep_file::{Trace, Value};
 
-use crate::build::Kernel;
-use crate::build::perf::{IP, Perf};
 use crate::{events, kernel, kernels, read};
 
 /// Three rounds, each of which reaches back into the one before it.
@@ -100,4 +100,25 @@ fn each_counter_of_a_group_that_moved_gives_a_sample() {
     let expected =
         [("cpu-clock", 100), ("tick", 3), ("cpu-clock", 150), ("cpu-clock", 50), ("tick", 4)];
     assert_eq!(periods.collect::<Vec<_>>(), expected);
+}
+
+#[test]
+fn tasks_and_mappings_are_given_on_request_whatever_else_is_chosen() {
+    use serde_json::json;
+    for kernel in kernels() {
+        let perf = Perf::new(kernel).fork(10, 1, 2).tick(15, 0, 2, 0).comm(20, 2, "ls").exit(50, 2);
+        let perf = perf.mapping(30, 0x1000, "/old", &[]).mapping(40, 0x5000, "/ls", &[0xab, 0xcd]);
+        assert_eq!(read(perf.bytes()), ["0/0@15"]);
+        let trace = Trace::from_bytes(perf.bytes()).unwrap();
+        let records = trace.select().with_tasks_and_mappings().time(99..).records().unwrap();
+        let all: Vec<_> = records.map(|it| serde_json::to_value(it.unwrap()).unwrap()).collect();
+        let column = |name: &str| json!(all.iter().map(|it| &it[name]).collect::<Vec<_>>());
+        assert_eq!(column("time"), json!([10, 20, 30, 40, 50]));
+        assert_eq!(column("tid"), json!([2, 2, 2, 2, 2]));
+        assert_eq!(column("task"), json!(["fork", "rename", null, null, "exit"]));
+        assert_eq!(column("path"), json!([null, null, "/old", "/ls", null]));
+        assert_eq!(column("build_id"), json!([null, null, null, "abcd", null]));
+        let place = ["start", "len", "file_offset"].map(|name| all[3][name].as_u64().unwrap());
+        assert_eq!(place, [0x5000, 4096, 0x2000]);
+    }
 }

@@ -1,9 +1,9 @@
 //! Choosing records.
 
+use tep_builder::dat::{Dat, Item, Variant};
+use tep_builder::{format, record};
 use tep_file::{Selection, Trace};
 
-use crate::build::dat::{Dat, Item, Variant};
-use crate::build::{format, record};
 use crate::{briefs, kernel, perf};
 
 fn trace() -> Trace {
@@ -63,4 +63,14 @@ fn mistakes_are_named() {
     assert!(message(trace.select().filter("tik: n")).starts_with("no event \"tik\"; nearest"));
     assert_eq!(message(trace.select().filter("tick: nn > 1")), "no field \"nn\"; nearest: n");
     assert!(message(trace.select().filter("tick: (n > 1")).contains("a parenthesis is not closed"));
+}
+
+#[test]
+fn what_is_excluded_stays_out_whatever_keeps_it() {
+    let trace = trace();
+    let select = || trace.select();
+    assert_eq!(chosen(select().exclude_event("tick")), "0/1 lost 3,0/1@60");
+    assert_eq!(chosen(select().exclude_event("tick").event("test:*")), "0/1 lost 3,0/1@60");
+    assert_eq!(chosen(select().cpu(0).exclude_filter("tick: n == 0")), "0/0@30");
+    assert!(select().exclude_event("tack").records().is_err());
 }

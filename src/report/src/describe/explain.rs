@@ -4,12 +4,14 @@ use tep_core::Kernel;
 use tep_core::format::{EventFormat, Field, FieldFlags};
 use tep_core::print::{Program, TableUse};
 use tep_core::syntax::Syntax;
+use tep_file::{EventType, Schema, unstable};
 
-use super::meaning::{self, KERNEL_STRING, KERNEL_SYMBOL};
+use super::meaning::{self, DEVICE, KERNEL_STRING, KERNEL_SYMBOL};
 use crate::report::plugins::WithPlugins;
 use crate::table::Table;
 
 pub(super) struct Explanation<'a> {
+    kind: &'a EventType,
     format: &'a EventFormat,
     kernel: &'a Kernel,
     program: Program,
@@ -19,20 +21,23 @@ pub(super) struct Explanation<'a> {
 }
 
 impl<'a> Explanation<'a> {
-    pub fn of(format: &'a EventFormat, kernel: &'a Kernel) -> Self {
+    /// `None` if `kind` has no format.
+    pub fn of(schema: &'a Schema, kind: &'a EventType) -> Option<Self> {
+        let (format, kernel) = (unstable::format(kind)?, unstable::kernel(schema));
         let (program, syntax) =
             (Program::compile(format, &WithPlugins(kernel)), Syntax::of(format).ok());
-        let meaning = |index| match &syntax {
+        let meaning = |(index, field)| match &syntax {
+            Some(_) if schema.meaning(field).is_ok_and(|it| it.is_device()) => vec![DEVICE.into()],
             Some(syntax) => meaning::of(index, format, syntax, program.usage()),
             None => vec!["raw value".into()],
         };
-        let meanings = (format.common_count..format.fields.len()).map(meaning).collect();
-        Self { format, kernel, program, syntax, meanings }
+        let meanings = (format.common_count..).zip(kind.fields()).map(meaning).collect();
+        Some(Self { kind, format, kernel, program, syntax, meanings })
     }
 
     /// `sample` is the section with a record, if the format is from a trace.
     pub fn write(&self, sample: Option<&str>, out: &mut String) {
-        *out += &format!("{} (id {})\n", super::formats::full_name(self.format), self.format.id);
+        *out += &format!("{} (id {})\n", self.kind, self.format.id);
         self.write_fields(out);
         self.write_tables(out);
         if let Some(syntax) = &self.syntax {

@@ -4,10 +4,11 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
+use tep_core::Machine;
 use tep_core::format::{EventFormat, HeaderPage};
 use tep_core::limits::MAX_PRINT_FORMAT_LEN;
 use tep_core::text::without_bom;
-use tep_core::{Kernel, Machine};
+use tep_file::Schema;
 
 use super::explain::Explanation;
 use super::{Choice, Error};
@@ -44,7 +45,7 @@ impl Formats {
                 return Err(fault(path, "there is no format file in this folder"));
             }
         } else if path.is_file() && starts_like_format(path) {
-            let name = parse(path, "")?.name;
+            let name = parse(path, &read(path)?)?.name;
             let (system, folder) = folder_names(path);
             let system = if folder == name { system } else { String::new() };
             files.push(FormatFile { path: path.into(), system, name });
@@ -61,12 +62,10 @@ impl Formats {
         let (mut first_fault, mut found, mut separator) = (None, false, "");
         for file in self.files.iter().filter(|file| choice.has(&file.system, &file.name)) {
             found = true;
-            match parse(&file.path, &file.system) {
-                Ok(format) => {
-                    let mut text = String::from(std::mem::replace(&mut separator, "\n"));
-                    let kernel = Kernel::new(self.machine(&format));
-                    Explanation::of(&format, &kernel).write(None, &mut text);
-                    out.write_all(text.as_bytes()).map_err(Error::Output)?;
+            match self.explain(file) {
+                Ok(text) => {
+                    let separator = std::mem::replace(&mut separator, "\n");
+                    write!(out, "{separator}{text}").map_err(Error::Output)?;
                 }
                 Err(error) => first_fault = first_fault.or(Some(error)),
             }
@@ -75,17 +74,25 @@ impl Formats {
         choice.check(found, self.files.iter().map(|file| joined(&file.system, &file.name)))
     }
 
+    /// Each format gets a schema of its own, so that a bad one spoils no other.
+    fn explain(&self, file: &FormatFile) -> Result<String, Error> {
+        let format = read(&file.path)?;
+        let long_size = self.long_size(&parse(&file.path, &format)?);
+        let schema = Schema::builder().long_size(long_size).format(&file.system, format).build();
+        let (schema, mut text) = (schema.map_err(|error| fault(&file.path, error))?, String::new());
+        for explanation in schema.event_types().iter().flat_map(|it| Explanation::of(&schema, it)) {
+            explanation.write(None, &mut text);
+        }
+        Ok(text)
+    }
+
     /// The format may have been saved on another machine, whose `long` its fields can show.
-    fn machine(&self, format: &EventFormat) -> Machine {
+    fn long_size(&self, format: &EventFormat) -> u8 {
         let is_long = |name: &str| matches!(name, "long" | "unsigned long") || name.ends_with('*');
         let field = format.fields.iter().find(|field| is_long(&field.type_name));
         let long_size = self.long_size.or_else(|| long_size(field?.layout.size));
-        Machine { long_size: long_size.unwrap_or(Machine::HOST.long_size), ..Machine::HOST }
+        long_size.unwrap_or(Machine::HOST.long_size)
     }
-}
-
-pub(super) fn full_name(format: &EventFormat) -> String {
-    joined(&format.system, &format.name)
 }
 
 fn joined(system: &str, name: &str) -> String {
@@ -135,8 +142,8 @@ fn read(path: &Path) -> Result<Vec<u8>, Error> {
     }
 }
 
-fn parse(path: &Path, system: &str) -> Result<EventFormat, Error> {
-    EventFormat::parse(system, &read(path)?).map_err(|error| fault(path, error))
+fn parse(path: &Path, text: &[u8]) -> Result<EventFormat, Error> {
+    EventFormat::parse("", text).map_err(|error| fault(path, error))
 }
 
 fn fault(path: &Path, cause: impl ToString) -> Error {

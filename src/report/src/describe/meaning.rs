@@ -1,6 +1,5 @@
 //! How a print format shows one field, in words.
 
-use tep_core::arithmetic::BinaryOp;
 use tep_core::format::{EventFormat, Field};
 use tep_core::print::{ConversionUse, Usage};
 use tep_core::printf::Extension;
@@ -8,9 +7,7 @@ use tep_core::syntax::{Node, NodeId, Syntax};
 
 pub(super) const KERNEL_SYMBOL: &str = "kernel symbol";
 pub(super) const KERNEL_STRING: &str = "kernel string, by its address";
-
-/// The bits of a device number below its major number.
-pub(super) const MINOR_BITS: u64 = 20;
+pub(super) const DEVICE: &str = "device number (major: bits 20 and up; minor: the rest)";
 
 /// The ways in which field number `index` is shown, each once.
 pub(super) fn of(
@@ -25,14 +22,11 @@ pub(super) fn of(
         let part = if field.name == "fmt" { KERNEL_STRING } else { "the arguments of fmt" };
         return vec![part.into()];
     }
-    if field.type_name == "dev_t" || mentions.takes_major_number() {
-        return vec!["device number (major: bits 20 and up; minor: the rest)".into()];
-    }
 
     let tables = usage.tables.iter().filter(|used| used.field == index);
     let names = tables.map(|used| used.table.delimiter().map_or("symbolic name", |_| "flags"));
     let mut ways: Vec<String> = names.map(String::from).chain(mentions.helpers(usage)).collect();
-    // Tables and helpers give text, which says no more.
+    // The `%s` that prints the result of a table or a helper is not worth a mention.
     let is_explained = !ways.is_empty();
     let conversions = usage.conversions.iter().filter(|used| used.field == index);
     let conversions =
@@ -117,17 +111,6 @@ impl Mentions<'_> {
 
     fn any(&self) -> bool {
         self.syntax.nodes().any(|node| self.is_field(node))
-    }
-
-    /// Whether the format has what `MAJOR()` expands to, and the field is called like a device.
-    fn takes_major_number(&self) -> bool {
-        let is_major = |node| match node {
-            Node::Binary(BinaryOp::ShiftRight, value, count) if self.is_cast_field(value) => {
-                self.syntax.fold(count, 8).is_some_and(|(count, _)| count == MINOR_BITS)
-            }
-            _ => false,
-        };
-        self.name.windows(3).any(|part| part == b"dev") && self.syntax.nodes().any(is_major)
     }
 
     /// What the functions that are given the field make of it.

@@ -2,10 +2,8 @@
 
 use tep_file::{Event, Field, Trace, Value};
 
-use super::meaning::MINOR_BITS;
-use crate::census::time_text;
-use crate::counted;
 use crate::table::Table;
+use crate::{counted, time_text};
 
 pub(super) const NONE: &str = "\nSample: the file has no record of this event\n";
 
@@ -25,6 +23,8 @@ pub(super) fn text(event: &Event<'_>, count: u64, trace: &Trace) -> String {
 fn value(event: &Event<'_>, field: &Field) -> String {
     /// Larger numbers are more often addresses or masks than amounts.
     const LARGEST_DECIMAL: u64 = 1 << 48;
+    /// The bits of a `dev_t` below its major number.
+    const MINOR_BITS: u64 = 20;
     let is_address = field.type_name().contains('*') || event.symbol(field).is_some();
     match event.value(field) {
         Ok(Value::Text(text)) => format!("\"{}\"", text.escape_ascii()),
@@ -39,6 +39,11 @@ fn value(event: &Event<'_>, field: &Field) -> String {
     }
 }
 
+/// The symbol that the field points into, or the entries that apply of the tables shown above.
 fn names(event: &Event<'_>, field: &Field) -> String {
-    event.symbol(field).map_or_else(|| event.names(field).join(" "), |symbol| symbol.to_string())
+    if let Some(symbol) = event.symbol(field) {
+        return symbol.to_string();
+    }
+    let Ok(meaning) = event.schema().meaning(field) else { return String::new() };
+    meaning.tables().flat_map(|table| table.names(event)).collect::<Vec<_>>().join(" ")
 }

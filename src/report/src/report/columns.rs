@@ -6,7 +6,7 @@ use tep_core::printf::{
 };
 use tep_file::{Event, Lost};
 
-use super::source::Source;
+use super::context::Context;
 
 pub(super) const UNKNOWN_EVENT: &[u8] = b"[UNKNOWN EVENT]";
 
@@ -22,10 +22,10 @@ pub(super) fn put_task(
     task: &[u8],
     pid: i32,
     cpu: Option<u32>,
-    source: &Source,
+    context: &Context,
     out: &mut Vec<u8>,
 ) {
-    let options = source.options;
+    let options = context.options;
     let width = if options.narrow { NARROW_TASK_WIDTH } else { TASK_WIDTH };
     let task = if options.narrow { &task[..task.len().min(width)] } else { task };
     out.fill(b' ', width.saturating_sub(task.len()));
@@ -46,44 +46,45 @@ pub(super) fn put_task(
     }
 }
 
-#[inline(always)]
-pub(super) fn put_flags(event: &Event<'_>, has_flags: bool, source: &Source, out: &mut Vec<u8>) {
-    if source.options.all_raw {
+#[inline]
+pub(super) fn put_flags(event: &Event<'_>, has_flags: bool, context: &Context, out: &mut Vec<u8>) {
+    if context.options.all_raw {
         out.put_byte(b'-');
-        put_prefixed_hex(if has_flags { source.flags(event) } else { 0 }, out);
+        let flags = event.flags().filter(|_| has_flags).unwrap_or_default();
+        put_prefixed_hex(flags.bits().into(), out);
     } else if has_flags {
-        source.common.print_latency(event.bytes(), source.machine.order, out);
+        context.common.print_latency(event.bytes(), context.machine.order, out);
     } else {
         out.put(b".....");
     }
 }
 
 /// A time in the unit of its last decimal. perf cuts off the rest, and trace-cmd rounds.
-#[inline(always)]
-pub(super) fn shown_time(time: u64, source: &Source) -> u64 {
-    let time = time.wrapping_sub(source.origin);
-    match (source.options.nanoseconds, source.is_perf) {
+#[inline]
+pub(super) fn shown_time(time: u64, context: &Context) -> u64 {
+    let time = time.wrapping_sub(context.origin);
+    match (context.options.nanoseconds, context.is_perf) {
         (true, _) => time,
         (false, true) => time / 1000,
         (false, false) => time.saturating_add(500) / 1000,
     }
 }
 
-#[inline(always)]
-pub(super) fn put_time(time: u64, source: &Source, out: &mut Vec<u8>) {
-    if source.counts_seconds {
+#[inline]
+pub(super) fn put_time(time: u64, context: &Context, out: &mut Vec<u8>) {
+    if context.counts_seconds {
         out.put_byte(b' ');
-        match source.options.nanoseconds {
-            true => put_seconds::<9>(shown_time(time, source), out),
-            false => put_seconds::<6>(shown_time(time, source), out),
+        match context.options.nanoseconds {
+            true => put_seconds::<9>(shown_time(time, context), out),
+            false => put_seconds::<6>(shown_time(time, context), out),
         }
     } else {
-        put_padded_unsigned(time.wrapping_sub(source.origin), TICKS_WIDTH, b' ', out);
+        put_padded_unsigned(time.wrapping_sub(context.origin), TICKS_WIDTH, b' ', out);
     }
     out.put_byte(b':');
 }
 
-#[inline(always)]
+#[inline]
 pub(super) fn put_seconds<const DECIMALS: u32>(time: u64, out: &mut Vec<u8>) {
     let second = const { 10u64.pow(DECIMALS) };
     put_padded_unsigned(time / second, 5, b' ', out);
@@ -119,7 +120,7 @@ impl Label {
         Self { padded, len }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn put(&self, out: &mut Vec<u8>) {
         match self.padded.as_slice().try_into() {
             Ok(block) => out.put_block::<{ Self::BLOCK }>(block, self.len),
@@ -129,8 +130,8 @@ impl Label {
 }
 
 /// The line for a gap.
-pub(super) fn put_gap(gap: &Lost, source: &Source, out: &mut Vec<u8>) {
-    out.put(source.prefixes[gap.buffer].as_bytes());
+pub(super) fn put_gap(gap: &Lost, context: &Context, out: &mut Vec<u8>) {
+    out.put(context.prefixes[gap.buffer].as_bytes());
     out.put(b"CPU:");
     match gap.cpu {
         Some(cpu) => put_unsigned(cpu.into(), out),

@@ -4,9 +4,9 @@ use tep_core::btf::put_arguments;
 use tep_core::format::{EventFormat, Layout};
 use tep_core::printf::{put_hex, put_padded_unsigned, put_prefixed_hex, put_signed, put_unsigned};
 use tep_core::{ByteOrder, Sink};
-use tep_file::{Event, Trace, internals};
+use tep_file::{Event, Trace, unstable};
 
-use super::source::Source;
+use super::context::Context;
 
 /// Far deeper than the kernel traces. It bounds the indentation of a damaged record.
 const DEEPEST: usize = 4096;
@@ -50,7 +50,7 @@ pub(super) struct Return {
 impl ExitFields {
     fn of(trace: &Trace) -> Option<Self> {
         let kind = trace.event_type("ftrace:funcgraph_exit").ok()?;
-        let layout = |name: &[u8]| Some(internals::format(kind)?.field(name)?.layout);
+        let layout = |name: &[u8]| Some(unstable::format(kind)?.field(name)?.layout);
         Some(Self {
             type_index: kind.index(),
             function: layout(b"func")?,
@@ -92,7 +92,7 @@ impl Graph {
     pub fn ends(&self, call: &Event<'_>, next: &Event<'_>, order: ByteOrder) -> Option<Return> {
         self.depth.unsigned(call.bytes(), order)?;
         let is_its_return = self.is_call
-            && internals::type_index(next) == self.exit.type_index
+            && next.event_type().index() == self.exit.type_index
             && (next.cpu(), next.pid()) == (call.cpu(), call.pid())
             && self.exit.function.unsigned(next.bytes(), order)?
                 == self.function.unsigned(call.bytes(), order)?;
@@ -106,14 +106,14 @@ impl Graph {
         &self,
         record: &[u8],
         ending: Option<Return>,
-        source: &Source<'_>,
+        context: &Context<'_>,
         out: &mut Vec<u8>,
     ) -> Option<()> {
-        let (order, options) = (source.machine.order, source.settings.graph);
+        let (order, options) = (context.machine.order, context.settings.graph);
         let function = self.function.unsigned(record, order)?;
         let depth = self.depth.unsigned(record, order)? as i32;
         let ending = if self.is_call { ending } else { Some(self.exit.read(record, order)?) };
-        let name_of = |address| source.kernel.symbols.find(address).map(|symbol| symbol.name);
+        let name_of = |address| context.kernel.symbols.find(address).map(|symbol| symbol.name);
         let put_depth = |out: &mut Vec<u8>| {
             if options.depth {
                 out.put(b" (");
@@ -125,7 +125,7 @@ impl Graph {
         put_duration(ending.map(|ending| ending.duration), out);
         out.fill(b' ', 2 * (depth.max(0) as usize).min(DEEPEST));
         if self.is_call {
-            self.put_call(record, name_of(function), ending.map(|_| function), source, out);
+            self.put_call(record, name_of(function), ending.map(|_| function), context, out);
             let caller = self.caller.and_then(|caller| name_of(caller.unsigned(record, order)?));
             if ending.is_some() {
                 out.put_byte(b';');
@@ -157,7 +157,7 @@ impl Graph {
         record: &[u8],
         name: Option<&[u8]>,
         address: Option<u64>,
-        source: &Source<'_>,
+        context: &Context<'_>,
         out: &mut Vec<u8>,
     ) {
         if let Some(name) = name {
@@ -165,7 +165,7 @@ impl Graph {
             out.put_byte(b'(');
             let registers = self.arguments.and_then(|field| record.get(field.offset as usize..));
             if let Some(registers) = registers {
-                put_arguments(source.kernel.btf.as_ref(), name, registers, source.machine, out);
+                put_arguments(context.kernel.btf.as_ref(), name, registers, context.machine, out);
             }
         } else if let Some(address) = address {
             put_hex(address, out);

@@ -6,17 +6,18 @@ use tep_core::Sink;
 use tep_file::Event;
 
 use super::columns::{self, UNKNOWN_EVENT};
+use super::context::Context;
 use super::graph::Return;
 use super::plan::{Plan, Style, print_call_chain};
-use super::source::Source;
+use super::task_names::TaskName;
 
 /// An event, with all that its line needs from the records around it.
 pub(super) struct Line<'s, 't> {
     pub event: Event<'t>,
-    pub source: &'s Source<'t>,
+    pub context: &'s Context<'t>,
     pub plan: &'s Plan<'t>,
     /// In trace.dat, the task's name as far as it was known at this point.
-    pub task: &'t [u8],
+    pub task: TaskName<'t>,
     pub pid: i32,
     /// After a gap's line, trace-cmd leaves out the first column.
     pub follows_gap: bool,
@@ -30,52 +31,53 @@ pub(super) enum Body {
     /// This part of the batch's text.
     Printed(Range<usize>),
     /// The same as `Independent`, followed by this part of the batch's text.
-    Noted(Range<usize>),
+    WithDescriptors(Range<usize>),
     /// A call in the function graph that made no calls.
     Leaf(Return),
 }
 
 /// Prints lines, and remembers what the next one may have in common with the last.
 #[derive(Default)]
-pub(super) struct LinePrinter<'t> {
+pub(super) struct LinePrinter {
     /// The [shown time](columns::shown_time) of the line before.
     pub previous_time: u64,
-    tasks: [TaskColumns<'t>; 4],
+    tasks: [TaskColumns; 4],
 }
 
 /// The columns up to the flags, which are the same for long runs of a CPU's lines.
 #[derive(Default)]
-struct TaskColumns<'t> {
-    key: (&'t [u8], i32, Option<u32>),
+struct TaskColumns {
+    /// The address of the name, the pid and the CPU. No name moves or changes during a report.
+    key: (usize, i32, Option<u32>),
     block: [u8; 32],
     /// 0 if the block is not in use.
     len: usize,
 }
 
-impl<'t> LinePrinter<'t> {
+impl LinePrinter {
     /// `printed` is the batch's text.
-    #[inline(always)]
-    pub fn print(&mut self, line: &Line<'_, 't>, printed: &[u8], out: &mut Vec<u8>) {
-        let Line { event, source, plan, .. } = line;
-        let prefix = &source.prefixes[event.buffer()];
+    #[inline]
+    pub fn print(&mut self, line: &Line<'_, '_>, printed: &[u8], out: &mut Vec<u8>) {
+        let Line { event, context, plan, .. } = line;
+        let prefix = &context.prefixes[event.buffer()];
         if !prefix.is_empty() && !line.follows_gap {
             out.put(prefix.as_bytes());
         }
         if matches!(plan.style, Style::Unknown) {
-            // It stands for each group of columns that trace-cmd asks the library for.
+            // trace-cmd prints these columns in three calls, and the library answers each with this.
             out.put(UNKNOWN_EVENT);
-            match source.options.all_raw {
-                true => columns::put_flags(event, false, source, out),
+            match context.options.all_raw {
+                true => columns::put_flags(event, false, context, out),
                 false => out.put(UNKNOWN_EVENT),
             }
             out.put(UNKNOWN_EVENT);
         } else {
             self.put_task(line, out);
-            columns::put_flags(event, !matches!(plan.style, Style::Counter), source, out);
-            columns::put_time(event.time(), source, out);
+            columns::put_flags(event, !matches!(plan.style, Style::Counter), context, out);
+            columns::put_time(event.time(), context, out);
         }
-        if source.options.time_differences {
-            let time = columns::shown_time(event.time(), source);
+        if context.options.time_differences {
+            let time = columns::shown_time(event.time(), context);
             columns::put_difference(std::mem::replace(&mut self.previous_time, time), time, out);
         }
         plan.label.put(out);
@@ -83,11 +85,11 @@ impl<'t> LinePrinter<'t> {
         match (&line.body, &plan.style) {
             (Body::Printed(range), _) => out.put(&printed[range.clone()]),
             (Body::Leaf(ending), Style::Graph(graph)) => {
-                graph.print(event.bytes(), Some(*ending), source, out);
+                graph.print(event.bytes(), Some(*ending), context, out);
             }
-            _ => plan.print(event, source, out),
+            _ => plan.print(event, context, out),
         }
-        if let Body::Noted(range) = &line.body {
+        if let Body::WithDescriptors(range) = &line.body {
             out.truncate(out.trim_ascii_end().len());
             out.put(&printed[range.clone()]);
         }
@@ -95,28 +97,27 @@ impl<'t> LinePrinter<'t> {
             out.push(b'\n');
         }
         if let Some(sample) = event.sample() {
-            print_call_chain(sample, source, out);
+            print_call_chain(sample, context, out);
         }
     }
 
-    #[inline(always)]
-    fn put_task(&mut self, line: &Line<'_, 't>, out: &mut Vec<u8>) {
+    #[inline]
+    fn put_task(&mut self, line: &Line<'_, '_>, out: &mut Vec<u8>) {
         let (pid, cpu) = (line.pid, line.event.cpu());
-        if line.source.is_perf {
+        if line.context.is_perf {
             let task = line.event.comm().unwrap_or(if pid == 0 { b"<idle>" } else { b"<...>" });
-            return columns::put_task(task, pid, cpu, line.source, out);
+            return columns::put_task(task, pid, cpu, line.context, out);
         }
         let kept = &mut self.tasks[cpu.unwrap_or(0) as usize % self.tasks.len()];
-        let (kept_task, kept_pid, kept_cpu) = kept.key;
-        if kept.len > 0 && std::ptr::eq(kept_task, line.task) && (kept_pid, kept_cpu) == (pid, cpu)
-        {
+        let key = (line.task.as_ptr().addr(), pid, cpu);
+        if kept.len > 0 && kept.key == key {
             return out.put_block(&kept.block, kept.len);
         }
         let start = out.len();
-        columns::put_task(line.task, pid, cpu, line.source, out);
+        columns::put_task(&line.task, pid, cpu, line.context, out);
         if let Some(room) = kept.block.get_mut(..out.len() - start) {
             room.copy_from_slice(&out[start..]);
-            (kept.key, kept.len) = ((line.task, pid, cpu), room.len());
+            (kept.key, kept.len) = (key, room.len());
         }
     }
 }

@@ -1,27 +1,31 @@
 //! `tep report`: the text of `trace-cmd report`.
 //!
 //! One thread at a time takes a batch of records in time order and does for them all that depends
-//! on the order ([`sequence`]). It then prints the batch while another takes the next ([`workers`]).
+//! on the order ([`sequence`]). It then prints the batch while another takes the next ([`batch`]).
 
+mod batch;
 mod columns;
+mod context;
 mod graph;
 mod line;
+mod line_filter;
 mod options;
 mod plan;
 pub(crate) mod plugins;
+mod reader;
 mod sequence;
-mod sieve;
-mod source;
-mod workers;
+mod task_names;
 
 use std::io::{self, Write};
 
-use tep_file::{Error, Event, Records, Selection, Trace};
+use tep_analysis::descriptors::Tracker;
+use tep_file::{Error, Predicate, Trace, map_in_order};
 
+use batch::Batch;
+use context::Context;
+pub use line_filter::LineFilter;
 pub use options::{EventPattern, Options, PluginOption};
 use sequence::Sequence;
-pub use sieve::Sieve;
-use source::Source;
 
 /// One file of a report.
 #[derive(Debug)]
@@ -31,34 +35,11 @@ pub struct Input<'t> {
     /// The file.
     pub trace: &'t Trace,
     /// Its records that are considered at all.
-    pub records: Records<'t>,
+    pub wanted: Predicate,
     /// Which of those are printed.
-    pub sieve: Sieve,
-    /// What to add to the end of each line.
-    pub notes: Option<Notes<'t>>,
-}
-
-/// Is given each printed event in order, and appends what it has to say about it.
-pub struct Notes<'t>(pub Box<Annotate<'t>>);
-
-type Annotate<'t> = dyn FnMut(&Event<'t>, &mut Vec<u8>) + Send + 't;
-
-impl std::fmt::Debug for Notes<'_> {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.write_str("Notes")
-    }
-}
-
-impl<'t> Input<'t> {
-    /// Fails if the selection names an event that the trace does not have.
-    pub fn new(
-        name: String,
-        trace: &'t Trace,
-        selection: Selection<'t>,
-        sieve: Sieve,
-    ) -> Result<Self, Error> {
-        Ok(Self { name, trace, records: selection.records()?, sieve, notes: None })
-    }
+    pub filter: LineFilter,
+    /// Names the descriptors that are added to the lines of system calls.
+    pub tracker: Option<Tracker<'t>>,
 }
 
 /// What the reader of a report should know about one of its files.
@@ -79,10 +60,10 @@ pub fn report<'t>(
     out: &mut (dyn Write + Send),
     progress: &(dyn Fn((u64, u64)) + Sync),
 ) -> io::Result<Vec<Outcome>> {
-    let prefixes = source::Prefixes::of(&inputs);
+    let prefixes = context::Prefixes::of(&inputs);
     let origin = if options.align_times { first_time(&inputs) } else { 0 };
-    let sources: Vec<_> = (inputs.iter())
-        .map(|input| Source::new(input.trace, prefixes.of_buffers(input), options, origin))
+    let contexts: Vec<_> = (inputs.iter())
+        .map(|input| Context::new(input.trace, prefixes.of_buffers(input), options, origin))
         .collect();
     out.write_all(prefixes.heading(&inputs).as_bytes())?;
     let mut text_faults = Vec::new();
@@ -90,8 +71,13 @@ pub fn report<'t>(
         text_faults.push(copy_latency_text(input.trace, out)?);
     }
 
-    let mut sequence = Sequence::new(&sources, inputs);
-    workers::print(&mut sequence, out, progress)?;
+    let mut sequence = Sequence::new(&contexts, inputs);
+    let fill = |batch: &mut _| {
+        let has_more = sequence.fill(batch);
+        progress(sequence.progress());
+        Ok(has_more)
+    };
+    map_in_order(fill, Batch::print, |text| out.write_all(text).map(|()| text.clear()))?;
     out.flush()?;
     let outcomes = sequence.into_outcomes().zip(text_faults);
     Ok(outcomes.map(|(rest, fault)| Outcome { fault: fault.or(rest.fault), ..rest }).collect())

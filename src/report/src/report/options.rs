@@ -4,8 +4,7 @@ use std::str::FromStr;
 
 use regex::bytes::Regex;
 use tep_core::filter::translate_regex;
-use tep_file::internals::nearest;
-use tep_file::{EventType, Trace};
+use tep_file::{EventType, Suggestions, Trace};
 
 use super::graph::GraphOptions;
 
@@ -55,8 +54,8 @@ impl EventPattern {
     pub fn warning(&self, traces: &[Trace]) -> Option<String> {
         let kinds = || traces.iter().flat_map(Trace::event_types);
         (!kinds().any(|kind| self.matches(kind))).then(|| {
-            let similar = nearest(&self.text, kinds().map(EventType::to_string));
-            format!("{:?} matches no event{}", self.text, crate::suggestion(&similar))
+            let similar = Suggestions::new(&self.text, kinds().map(EventType::to_string));
+            format!("{:?} matches no event{similar}", self.text)
         })
     }
 }

@@ -6,13 +6,13 @@ use tep_core::Sink;
 use tep_core::format::{EventFormat, FieldFlags};
 use tep_core::print::{Content, FAILED_PREFIX, Program, RawPrinter, put_field_name};
 use tep_core::printf::{put_hex, put_prefixed_hex, put_unsigned};
-use tep_file::{Event, EventType, Sample, internals};
+use tep_file::{Event, EventType, Sample, unstable};
 use tep_plugins::{Binding, Effect, Outcome};
 
 use super::columns::{Label, UNKNOWN_EVENT};
+use super::context::Context;
 use super::graph::Graph;
 use super::plugins::{self, WithPlugins};
-use super::source::Source;
 
 pub(super) struct Plan<'t> {
     /// The column of the event's name.
@@ -44,25 +44,25 @@ struct Format<'t> {
 
 impl<'t> Plan<'t> {
     #[cold]
-    pub fn new(kind: &'t EventType, source: &Source<'t>) -> Self {
-        let Some(declared) = internals::format(kind) else {
-            let (name, style) = if source.is_perf {
+    pub fn new(kind: &'t EventType, context: &Context<'t>) -> Self {
+        let Some(declared) = unstable::format(kind) else {
+            let (name, style) = if context.is_perf {
                 (kind.name(), Style::Counter)
             } else {
                 ("(NULL)", Style::Unknown)
             };
             return Self { label: Label::new(name), is_ordered: false, style, format: None };
         };
-        let options = source.options;
+        let options = context.options;
         let program = match options.no_plugins {
-            true => Program::compile(declared, source.kernel),
-            false => Program::compile(declared, &WithPlugins(source.kernel)),
+            true => Program::compile(declared, context.kernel),
+            false => Program::compile(declared, &WithPlugins(context.kernel)),
         };
         let (style, effect) = if options.all_raw || options.raw.iter().any(|it| it.matches(kind)) {
             (Style::Raw, Effect::None)
         } else if options.no_plugins || options.without_handler.iter().any(|it| it.matches(kind)) {
             (Style::PrintFormat, Effect::None)
-        } else if let Some(graph) = Graph::of(declared, source.trace) {
+        } else if let Some(graph) = Graph::of(declared, context.trace) {
             (Style::Graph(graph), Effect::None)
         } else if let Some((binding, effect)) = plugins::bind(declared, &program) {
             (Style::Handler(Box::new(binding)), effect)
@@ -81,34 +81,42 @@ impl<'t> Plan<'t> {
     }
 
     /// Prints what follows the event's name. A call in the function graph is printed as open.
-    #[inline(always)]
-    pub fn print(&self, event: &Event<'_>, source: &Source<'_>, out: &mut Vec<u8>) {
+    #[inline]
+    pub fn print(&self, event: &Event<'_>, context: &Context<'_>, out: &mut Vec<u8>) {
         let record = event.bytes();
         let Some(format) = &self.format else {
             return match event.sample() {
-                Some(sample) => print_counter(sample, source, out),
+                Some(sample) => print_counter(sample, context, out),
                 None => out.put(UNKNOWN_EVENT),
             };
         };
         let is_printed = match &self.style {
-            Style::Raw => return format.print_fields(record, true, source, out),
-            Style::Handler(binding) => plugins::print(binding, event, source, out) == Outcome::Done,
-            Style::Graph(graph) => graph.print(record, None, source, out).is_some(),
+            Style::Raw => return format.print_fields(record, true, context, out),
+            Style::Handler(binding) => {
+                plugins::print(binding, event, context, out) == Outcome::Done
+            }
+            Style::Graph(graph) => graph.print(record, None, context, out).is_some(),
             _ => false,
         };
         if is_printed {
         } else if format.program.error().is_none() {
-            format.program.print(record, &WithPlugins(source.kernel), out);
+            format.program.print(record, &WithPlugins(context.kernel), out);
         } else {
             out.put(FAILED_PREFIX);
-            format.print_fields(record, false, source, out);
+            format.print_fields(record, false, context, out);
         }
     }
 }
 
 impl Format<'_> {
     #[inline(never)]
-    fn print_fields(&self, record: &[u8], addresses: bool, source: &Source<'_>, out: &mut Vec<u8>) {
+    fn print_fields(
+        &self,
+        record: &[u8],
+        addresses: bool,
+        context: &Context<'_>,
+        out: &mut Vec<u8>,
+    ) {
         let mut printer = RawPrinter::new(&self.program, addresses);
         let fields = self.declared.fields.iter().zip(&self.was_binary).enumerate();
         for (index, (field, was_binary)) in fields.skip(self.declared.common_count) {
@@ -117,7 +125,7 @@ impl Format<'_> {
                 layout.flags.0 &= !FieldFlags::STRING.0;
             }
             put_field_name(field.name.as_bytes(), out);
-            let content = printer.print(index, &layout, record, &WithPlugins(source.kernel), out);
+            let content = printer.print(index, &layout, record, &WithPlugins(context.kernel), out);
             if content == Content::Binary {
                 was_binary.store(true, Ordering::Relaxed);
             }
@@ -127,7 +135,7 @@ impl Format<'_> {
 
 /// A counter has no payload, so its line shows what perf sampled.
 #[inline(never)]
-fn print_counter(sample: &Sample, source: &Source<'_>, out: &mut Vec<u8>) {
+fn print_counter(sample: &Sample, context: &Context<'_>, out: &mut Vec<u8>) {
     let start = out.len();
     let name = |name: &[u8], out: &mut Vec<u8>| {
         out.put_block(b" ", usize::from(out.len() > start));
@@ -140,7 +148,7 @@ fn print_counter(sample: &Sample, source: &Source<'_>, out: &mut Vec<u8>) {
     if let Some(ip) = sample.ip {
         name(b"ip=", out);
         put_prefixed_hex(ip, out);
-        if let Some(symbol) = source.trace.symbol(ip).filter(|_| sample.in_kernel) {
+        if let Some(symbol) = context.trace.symbol(ip).filter(|_| sample.in_kernel) {
             out.put(format!(" ({symbol})").as_bytes());
         }
     }
@@ -152,10 +160,10 @@ fn print_counter(sample: &Sample, source: &Source<'_>, out: &mut Vec<u8>) {
 
 /// Prints a sample's call chain as the function plugin prints a kernel stack.
 #[inline(never)]
-pub(super) fn print_call_chain(sample: &Sample, source: &Source<'_>, out: &mut Vec<u8>) {
+pub(super) fn print_call_chain(sample: &Sample, context: &Context<'_>, out: &mut Vec<u8>) {
     for (depth, &address) in sample.call_chain.iter().enumerate() {
         out.put(b"=> ");
-        match source.kernel.symbols.find(address).filter(|_| depth < sample.kernel_frames) {
+        match context.kernel.symbols.find(address).filter(|_| depth < sample.kernel_frames) {
             Some(symbol) => {
                 out.put(symbol.name);
                 out.put(b" (");

@@ -13,7 +13,7 @@ use tep_file::Event;
 use tep_plugins::{Arg, Binding, Effect, Outcome, PLUGINS, Parameter, PrintFunction, Storage};
 
 use super::columns::put_seconds;
-use super::source::Source;
+use super::context::Context;
 
 /// A kernel, with the plugins' stand-ins for its helpers.
 pub(crate) struct WithPlugins<'t>(pub &'t Kernel);
@@ -121,20 +121,20 @@ impl tep_plugins::Format for Format<'_> {
 pub(super) fn print(
     binding: &Binding,
     event: &Event<'_>,
-    source: &Source<'_>,
+    context: &Context<'_>,
     out: &mut Vec<u8>,
 ) -> Outcome {
     let record = tep_plugins::Record {
         data: event.bytes(),
-        time: event.time().wrapping_sub(source.origin),
+        time: event.time().wrapping_sub(context.origin),
         cpu: event.cpu().map_or(-1, |cpu| cpu as i32),
-        big_endian: source.machine.order == ByteOrder::Big,
+        big_endian: context.machine.order == ByteOrder::Big,
     };
-    binding.print(&record, &mut HandlerHost { source, out })
+    binding.print(&record, &mut HandlerHost { context, out })
 }
 
 struct HandlerHost<'a, 't> {
-    source: &'a Source<'t>,
+    context: &'a Context<'t>,
     out: &'a mut Vec<u8>,
 }
 
@@ -148,29 +148,29 @@ impl<'t> tep_plugins::Host<'t> for HandlerHost<'_, 't> {
     }
 
     fn put_arguments(&mut self, function: &[u8], values: &[u8], width: usize) {
-        let machine = Machine { long_size: width as u8, ..self.source.machine };
-        put_arguments(self.source.kernel.btf.as_ref(), function, values, machine, self.out);
+        let machine = Machine { long_size: width as u8, ..self.context.machine };
+        put_arguments(self.context.kernel.btf.as_ref(), function, values, machine, self.out);
     }
 
     fn symbol(&self, address: u64) -> Option<tep_plugins::Symbol<'t>> {
-        let symbol = self.source.kernel.symbols.find(address)?;
+        let symbol = self.context.kernel.symbols.find(address)?;
         Some(tep_plugins::Symbol { name: symbol.name, start: symbol.start })
     }
 
     fn long_size(&self) -> usize {
-        self.source.machine.long_size.into()
+        self.context.machine.long_size.into()
     }
 
     fn options(&self) -> tep_plugins::Options {
-        self.source.settings.function
+        self.context.settings.function
     }
 
     fn register_task(&mut self, pid: i32, name: &[u8]) {
-        self.source.kernel.comms.register(pid, name);
+        self.context.task_names.learn(pid, name);
     }
 
     fn enter_call(&mut self, cpu: i32, caller: &[u8], callee: Option<&[u8]>) -> usize {
-        let mut stacks = self.source.call_stacks.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut stacks = self.context.call_stacks.lock().unwrap_or_else(PoisonError::into_inner);
         stacks.enter(cpu, caller, callee)
     }
 }

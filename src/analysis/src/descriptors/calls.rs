@@ -1,0 +1,287 @@
+//! What each system call does with descriptors, and its number on each architecture.
+
+use std::str::FromStr;
+
+use tep_file::Trace;
+
+const NUMBERS: &str = include_str!("numbers.txt");
+const O_CLOEXEC: u64 = 0x8_0000;
+/// What an open with `O_TMPFILE` makes. Its path is only that of a directory.
+pub(super) const TMPFILE: &str = "[tmpfile]";
+
+/// An architecture whose system call numbers are known. It parses from what `uname -m` prints.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Arch(&'static str);
+
+impl Arch {
+    pub(super) const X86_64: Self = Self("x86_64");
+    pub(super) const S390X: Self = Self("s390x");
+    pub(super) const PPC64: Self = Self("ppc64");
+
+    /// `given`, or else the architecture that `trace` names. The error says why there is none.
+    pub(super) fn of(trace: &Trace, given: Option<Self>) -> Result<Self, String> {
+        given.map(Ok).or(trace.info().arch.as_deref().map(str::parse)).unwrap_or_else(|| {
+            Err("the file does not name its architecture; give it with --arch".into())
+        })
+    }
+}
+
+impl FromStr for Arch {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        Ok(match name {
+            "x86_64" | "amd64" => Self::X86_64,
+            "i386" | "i486" | "i586" | "i686" => Self("i386"),
+            "aarch64" | "aarch64_be" | "arm64" | "riscv64" | "loongarch64" => Self("generic"),
+            "s390x" => Self::S390X,
+            "ppc64" | "ppc64le" => Self::PPC64,
+            _ if name == "arm" || name == "armhf" || name.starts_with("armv") => Self("arm"),
+            _ => {
+                let known = "x86_64, i686, aarch64, arm, riscv64, loongarch64, s390x and ppc64";
+                return Err(format!("system call numbers are known for {known}, not {name}"));
+            }
+        })
+    }
+}
+
+/// Whether a new descriptor closes on exec.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Cloexec {
+    /// Whatever the arguments. `None` if the flags are in memory, which a trace does not show.
+    Fixed(Option<bool>),
+    /// An argument, and the bit in it.
+    Flag(usize, u64),
+}
+
+impl Cloexec {
+    pub fn of(self, args: &[u64; 6]) -> Option<bool> {
+        match self {
+            Self::Fixed(closes) => closes,
+            Self::Flag(arg, bit) => Some(args[arg] & bit != 0),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Effect {
+    None,
+    /// Returns a descriptor for a path.
+    Open(Cloexec),
+    /// Returns a descriptor for something that has no path, or whose path is not recorded.
+    Create(Option<&'static str>, Cloexec),
+    /// Makes descriptors whose numbers are not recorded.
+    CreateUnseen,
+    Dup(Cloexec),
+    DupOnto(Cloexec),
+    SetCloexec(bool),
+    Close,
+    CloseRange,
+    Chdir,
+    Fchdir,
+    Chroot,
+    Unshare,
+    /// With its flags, if they are recorded.
+    Clone(Option<u64>),
+    Exec,
+    Exit,
+}
+
+/// One invocation: which of its arguments are descriptors, and what it does.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Meaning {
+    pub file: Option<usize>,
+    pub target: Option<usize>,
+    pub effect: Effect,
+}
+
+/// A system call, whichever of its names or numbers it goes by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Call(&'static str);
+
+fn rows() -> impl Iterator<Item = Vec<&'static str>> {
+    let lines = NUMBERS.lines().filter(|line| !line.starts_with('#'));
+    lines.map(|line| line.split_whitespace().collect())
+}
+
+fn first_name(row: &[&'static str]) -> Call {
+    Call(row[row.len() - 1].split(',').next().unwrap_or_default())
+}
+
+impl Call {
+    /// Each call under each of the names that `syscalls` events give it.
+    pub fn by_name() -> foldhash::HashMap<&'static str, Self> {
+        let names = |row: Vec<&'static str>| {
+            let call = first_name(&row);
+            row[row.len() - 1].split(',').map(move |name| (name, call))
+        };
+        rows().skip(1).flat_map(names).collect()
+    }
+
+    /// The calls of an architecture, at their numbers.
+    pub fn by_number(arch: Arch) -> Vec<Option<Self>> {
+        let mut rows = rows();
+        let heading = rows.next().unwrap_or_default();
+        let column = heading.iter().position(|name| *name == arch.0).expect("each has a column");
+        let mut calls = Vec::new();
+        for row in rows {
+            for number in row[column].split(',').filter_map(|number| number.parse::<usize>().ok()) {
+                calls.resize(calls.len().max(number + 1), None);
+                calls[number] = Some(first_name(&row));
+            }
+        }
+        calls
+    }
+
+    pub fn is_exec(self) -> bool {
+        self.0.starts_with("execve")
+    }
+
+    pub fn meaning(self, args: &[u64; 6], arch: Option<Arch>) -> Meaning {
+        const MAP_ANONYMOUS: u64 = 0x20;
+        let (file, target) = match self.0 {
+            "copy_file_range" | "splice" | "epoll_ctl" | "linkat" | "renameat" | "renameat2"
+            | "move_mount" => (Some(0), Some(2)),
+            "tee" | "kexec_file_load" => (Some(0), Some(1)),
+            "sendfile" => (Some(1), Some(0)),
+            "symlinkat" => (Some(1), None),
+            "perf_event_open" => (Some(3), None),
+            "mmap" => ((args[3] & MAP_ANONYMOUS == 0).then_some(4), None),
+            "bpf"
+            | "chdir"
+            | "chroot"
+            | "clone"
+            | "clone3"
+            | "close_range"
+            | "creat"
+            | "epoll_create"
+            | "epoll_create1"
+            | "eventfd"
+            | "eventfd2"
+            | "execve"
+            | "exit"
+            | "exit_group"
+            | "fanotify_init"
+            | "fork"
+            | "fsopen"
+            | "inotify_init"
+            | "inotify_init1"
+            | "io_uring_setup"
+            | "landlock_create_ruleset"
+            | "memfd_create"
+            | "memfd_secret"
+            | "mq_open"
+            | "open"
+            | "pidfd_open"
+            | "pipe"
+            | "pipe2"
+            | "socket"
+            | "socketcall"
+            | "socketpair"
+            | "timerfd_create"
+            | "unshare"
+            | "userfaultfd"
+            | "vfork" => (None, None),
+            _ => (Some(0), None),
+        };
+        Meaning { file, target, effect: self.effect(args, arch) }
+    }
+
+    fn effect(self, args: &[u64; 6], arch: Option<Arch>) -> Effect {
+        use Cloexec::{Fixed, Flag};
+        const O_TMPFILE: u64 = 0x40_0000;
+        let (never, always, unknown) = (Fixed(Some(false)), Fixed(Some(true)), Fixed(None));
+        let flag = |arg| Flag(arg, O_CLOEXEC);
+        let create = |name, cloexec| Effect::Create(Some(name), cloexec);
+        let open = |flags: usize| match args[flags] & O_TMPFILE {
+            0 => Effect::Open(flag(flags)),
+            _ => create(TMPFILE, flag(flags)),
+        };
+        // Arguments are recorded at full width, whatever their type.
+        let [first, second] = [args[0] as i32, args[1] as i32];
+        let set_cloexec = if arch == Some(Arch::PPC64) { 0x2000_6601 } else { 0x5451 };
+        let clear_cloexec = if arch == Some(Arch::PPC64) { 0x2000_6602 } else { 0x5450 };
+        match self.0 {
+            "open" => open(1),
+            "openat" => open(2),
+            "openat2" => Effect::Open(unknown),
+            "creat" => Effect::Open(never),
+            "open_by_handle_at" | "open_tree" | "open_tree_attr" => Effect::Create(None, flag(2)),
+            "pidfd_getfd" => Effect::Create(None, always),
+            "socket" => create("[socket]", flag(1)),
+            "accept" => create("[socket]", never),
+            "accept4" => create("[socket]", flag(3)),
+            // SYS_SOCKET, SYS_ACCEPT, SYS_ACCEPT4 and SYS_SOCKETPAIR.
+            "socketcall" if matches!(first, 1 | 5 | 18) => create("[socket]", unknown),
+            "socketcall" if first == 8 => Effect::CreateUnseen,
+            "epoll_create" => create("[eventpoll]", never),
+            "epoll_create1" => create("[eventpoll]", flag(0)),
+            "eventfd" => create("[eventfd]", never),
+            "eventfd2" => create("[eventfd]", flag(1)),
+            "signalfd" if first == -1 => create("[signalfd]", never),
+            "signalfd4" if first == -1 => create("[signalfd]", flag(3)),
+            "timerfd_create" => create("[timerfd]", flag(1)),
+            "inotify_init" => create("[inotify]", never),
+            "inotify_init1" => create("[inotify]", flag(0)),
+            "fanotify_init" => create("[fanotify]", Flag(0, 1)),
+            "memfd_create" => create("[memfd]", Flag(1, 1)),
+            "memfd_secret" => create("[secretmem]", flag(0)),
+            "userfaultfd" => create("[userfaultfd]", flag(0)),
+            "perf_event_open" => create("[perf_event]", Flag(4, 8)),
+            "pidfd_open" => create("[pidfd]", always),
+            "io_uring_setup" => create("[io_uring]", always),
+            "mq_open" => create("[mqueue]", always),
+            "landlock_create_ruleset" if args[2] as u32 == 0 => create("[landlock]", always),
+            "fsopen" => create("[fscontext]", Flag(1, 1)),
+            "fspick" => create("[fscontext]", Flag(2, 1)),
+            "fsmount" => Effect::Create(None, Flag(1, 1)),
+            "pipe" | "pipe2" | "socketpair" | "bpf" => Effect::CreateUnseen,
+            "dup" => Effect::Dup(never),
+            "dup2" => Effect::DupOnto(never),
+            "dup3" => Effect::DupOnto(flag(2)),
+            // F_DUPFD, F_DUPFD_CLOEXEC and F_SETFD.
+            "fcntl" if second == 0 => Effect::Dup(never),
+            "fcntl" if second == 1030 => Effect::Dup(always),
+            "fcntl" if second == 2 => Effect::SetCloexec(args[2] & 1 != 0),
+            "ioctl" if second == set_cloexec => Effect::SetCloexec(true),
+            "ioctl" if second == clear_cloexec => Effect::SetCloexec(false),
+            "close" => Effect::Close,
+            "close_range" => Effect::CloseRange,
+            "chdir" => Effect::Chdir,
+            "fchdir" => Effect::Fchdir,
+            "chroot" | "setns" => Effect::Chroot,
+            "unshare" => Effect::Unshare,
+            "fork" | "vfork" => Effect::Clone(Some(0)),
+            "clone" => Effect::Clone(arch.map(|arch| args[usize::from(arch == Arch::S390X)])),
+            "clone3" => Effect::Clone(None),
+            "execve" | "execveat" => Effect::Exec,
+            "exit" | "exit_group" => Effect::Exit,
+            _ => Effect::None,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_architecture_has_its_own_numbers() {
+        let numbers = [
+            ("x86_64", 257, 40),
+            ("i686", 295, 239),
+            ("armv7l", 322, 239),
+            ("aarch64", 56, 71),
+            ("s390x", 288, 187),
+            ("ppc64le", 286, 186),
+        ];
+        let by_name = Call::by_name();
+        for (arch, openat, sendfile) in numbers {
+            let calls = Call::by_number(arch.parse().unwrap());
+            assert_eq!(calls[openat], Some(by_name["openat"]), "{arch}");
+            assert_eq!(calls[sendfile], Some(by_name["sendfile64"]), "{arch}");
+        }
+        assert!(rows().all(|row| row.len() == 7));
+        assert!("sparc64".parse::<Arch>().is_err());
+    }
+}

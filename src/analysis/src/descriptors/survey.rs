@@ -1,0 +1,97 @@
+//! The tracker's optional first pass.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use tep_file::{Error, EventType, Record, Trace, TypeMap};
+
+use super::Arch;
+use super::decode::Decoder;
+use crate::Analysis;
+
+/// What a [`Tracker`](super::Tracker) does better for knowing beforehand: which events occur, and
+/// when events are missing.
+///
+/// A gap is reported where it ends, and dropped events only in the statistics. But descriptors may
+/// have been closed at any time in a gap, so what other CPUs did meanwhile is in doubt too.
+pub struct Survey<'t> {
+    decoder: Decoder<'t>,
+    /// The types that have occurred.
+    seen: TypeMap<Option<&'t EventType>>,
+    /// Whether each buffer has events that the tracker follows. Gaps in the others do no harm.
+    is_followed: Vec<bool>,
+    /// Each gap's buffer, start and end.
+    gaps: Vec<(usize, u64, u64)>,
+    /// The time of the latest event of each buffer and CPU that filled up and then dropped events.
+    before_dropping: BTreeMap<(usize, Option<u32>), u64>,
+    is_damaged: bool,
+}
+
+impl<'t> Survey<'t> {
+    /// A survey that has seen nothing yet. `arch` is as in [`Options`](super::Options).
+    pub fn new(trace: &'t Trace, arch: Option<Arch>) -> Self {
+        let statistics = trace.info().cpu_statistics();
+        let dropping = statistics.iter().filter(|cpu| cpu.dropped_events.is_some_and(|n| n > 0));
+        Self {
+            decoder: Decoder::new(trace.schema(), Arch::of(trace, arch).ok()),
+            seen: TypeMap::new(trace.schema(), |_| None),
+            is_followed: vec![false; trace.info().buffers.len()],
+            gaps: Vec::new(),
+            before_dropping: dropping.map(|it| ((it.buffer, Some(it.cpu)), 0)).collect(),
+            is_damaged: false,
+        }
+    }
+
+    /// Whether it has seen any system call that could have descriptors.
+    pub fn has_calls(&self) -> bool {
+        self.seen.values().flatten().any(|kind| self.decoder.is_call(kind))
+    }
+
+    pub(super) fn has_seen(&self, kind: &EventType) -> bool {
+        self.seen[kind].is_some()
+    }
+
+    /// The times between which events that matter may be missing, the latest start first.
+    pub(super) fn gaps(&self) -> Vec<(u64, u64)> {
+        // Nothing says at which times a damaged file lacks events.
+        if self.is_damaged {
+            return vec![(0, u64::MAX)];
+        }
+        let dropped =
+            self.before_dropping.iter().map(|((buffer, _), last)| (*buffer, *last, u64::MAX));
+        let all = self.gaps.iter().copied().chain(dropped);
+        let followed = all.filter(|(buffer, ..)| self.is_followed[*buffer]);
+        let mut gaps: Vec<_> = followed.map(|(_, since, until)| (since, until)).collect();
+        gaps.sort_unstable_by(|a, b| b.cmp(a));
+        gaps
+    }
+}
+
+impl<'t> Analysis<'t> for Survey<'t> {
+    type Output = ();
+
+    fn feed(&mut self, record: &Record<'t>) {
+        match record {
+            Record::Event(event) => {
+                let kind = event.event_type();
+                self.seen[kind] = Some(kind);
+                self.is_followed[event.buffer()] |= self.decoder.is_relevant(kind);
+                if let Some(last) = self.before_dropping.get_mut(&(event.buffer(), event.cpu())) {
+                    *last = event.time();
+                }
+            }
+            Record::Lost(lost) => self.gaps.push((lost.buffer, lost.since, lost.time)),
+            _ => {}
+        }
+    }
+
+    fn finish(&mut self, fault: Option<Error>) {
+        self.is_damaged = fault.is_some();
+    }
+}
+
+impl fmt::Debug for Survey<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Survey").field("gaps", &self.gaps).finish_non_exhaustive()
+    }
+}

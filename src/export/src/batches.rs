@@ -1,0 +1,99 @@
+//! The records of an export, in batches, and their way through several threads.
+
+use std::ops::ControlFlow;
+
+use tep_analysis::Analysis;
+use tep_analysis::descriptors::{Descriptors, Tracker};
+use tep_file::{Converted, Predicate, Record, Records, Trace, map_in_order};
+
+use crate::Error;
+
+/// A format can make far more output of a batch than usual. It is then written in pieces.
+const MOST_ENCODED: usize = 4 << 20;
+
+pub(crate) type Progress<'t> = &'t (dyn Fn((u64, u64)) -> ControlFlow<()> + Sync);
+
+#[derive(Default)]
+pub(crate) struct Batch<'t> {
+    records: Vec<Record<'t>>,
+    /// One for each record, or none at all.
+    descriptors: Vec<Descriptors>,
+    /// How many of the records have been encoded.
+    done: usize,
+}
+
+impl<'t> Batch<'t> {
+    /// The records that have not been encoded yet.
+    pub fn iter(&self) -> impl Iterator<Item = (&Record<'t>, &Descriptors)> {
+        let descriptors = self.descriptors.get(self.done..).unwrap_or_default();
+        let descriptors = descriptors.iter().chain(std::iter::repeat(Descriptors::NONE));
+        self.records[self.done..].iter().zip(descriptors)
+    }
+}
+
+pub(crate) struct Batches<'t> {
+    records: Records<'t>,
+    /// The tracker has to see every record, so with it the choice is applied here, afterwards.
+    tracking: Option<(Tracker<'t>, Predicate)>,
+    progress: Option<Progress<'t>>,
+    fault: Option<tep_file::Error>,
+}
+
+impl<'t> Batches<'t> {
+    pub fn new(
+        trace: &'t Trace,
+        wanted: Predicate,
+        tracker: Option<Tracker<'t>>,
+        progress: Option<Progress<'t>>,
+    ) -> Self {
+        let (records, tracking) = match tracker {
+            Some(tracker) => (trace.records(), Some((tracker, wanted))),
+            None => (trace.records_where(wanted), None),
+        };
+        Self { records, tracking, progress, fault: None }
+    }
+
+    /// Returns `false` at the end. Damage is no error here: see [`Self::fault`].
+    pub fn fill(&mut self, batch: &mut Batch<'t>) -> Result<bool, Error> {
+        if self.progress.is_some_and(|report| report(self.records.progress()).is_break()) {
+            return Err(Error::Interrupted);
+        }
+        let Batch { records, descriptors, done } = batch;
+        let has_more = self.records.next_batch(records).unwrap_or_else(|fault| {
+            self.fault = Some(fault);
+            false
+        });
+        *done = 0;
+        descriptors.clear();
+        if let Some((tracker, wanted)) = &mut self.tracking {
+            records.retain(|record| {
+                let (own, is_wanted) = (tracker.feed(record), wanted.accepts(record));
+                descriptors.extend(is_wanted.then_some(own));
+                is_wanted
+            });
+        }
+        Ok(has_more)
+    }
+
+    /// Calls `encode` on each record, with a buffer that belongs to the thread; it returns how many
+    /// bytes that holds. `write` then gets the buffers in the order of the records, and empties them.
+    pub fn encode<Buffer: Default>(
+        &mut self,
+        encode: impl Fn(&Record<'t>, &Descriptors, &mut Buffer) -> usize + Sync,
+        write: impl FnMut(&mut Buffer) -> Result<(), Error> + Send,
+    ) -> Result<(), Error> {
+        let convert = |batch: &mut Batch<'t>, buffer: &mut Buffer| {
+            let fills_buffer = |(record, own)| encode(record, own, buffer) >= MOST_ENCODED;
+            let Some(last) = batch.iter().position(fills_buffer) else { return Converted::All };
+            batch.done += last + 1;
+            Converted::Part
+        };
+        map_in_order(|batch| self.fill(batch), convert, write)
+    }
+
+    /// What is wrong with the trace. Ask after the last record is encoded, since encoding can be
+    /// the first to need a damaged format.
+    pub fn fault(&self) -> Option<tep_file::Error> {
+        self.fault.clone().or_else(|| self.records.trace().check().err())
+    }
+}

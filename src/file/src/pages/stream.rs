@@ -1,0 +1,200 @@
+//! The records of one CPU of one buffer.
+
+use tep_core::page::{self, Cursor, Damage, Header};
+
+use super::time::CpuClock;
+use super::{Block, Pages, Supply};
+use crate::error::FirstFault;
+use crate::input::Bytes;
+use crate::{Error, Event, Lost, Schema, limits};
+
+/// A CPU's data, as messages name it.
+pub(crate) fn describe(buffer: &str, cpu: u32) -> String {
+    match buffer {
+        "" => format!("the data of CPU {cpu}"),
+        _ => format!("the data of CPU {cpu} of buffer {buffer:?}"),
+    }
+}
+
+/// Loads the blocks of all streams of one pass.
+pub(super) struct Loader<'t> {
+    pub pages: Pages<'t>,
+    pub fault: FirstFault,
+    /// The size of all streams' current blocks. Once it is past its limit, no more are loaded.
+    held: u64,
+    /// The size of all blocks so far.
+    pub loaded_bytes: u64,
+}
+
+impl<'t> Loader<'t> {
+    pub fn new(pages: Pages<'t>) -> Self {
+        Self { pages, fault: FirstFault::default(), held: 0, loaded_bytes: 0 }
+    }
+
+    /// Replaces a stream's block. A damaged one is noted, and leaves `block` empty.
+    fn load(&mut self, stream: usize, block: &mut Block<'t>) -> Supply<()> {
+        if self.held > limits::HELD.most {
+            return Supply::End;
+        }
+        self.held -= block.bytes.len() as u64;
+        *block = Block::EMPTY;
+        match self.fault.check(self.pages.read(stream)) {
+            Some(Supply::Pages(next)) => *block = next,
+            Some(Supply::NothingBefore(time)) => return Supply::NothingBefore(time),
+            Some(Supply::End) => return Supply::End,
+            None => {}
+        }
+        self.held += block.bytes.len() as u64;
+        self.loaded_bytes += block.bytes.len() as u64;
+        self.fault.check(limits::HELD.check(self.held, block.offset));
+        Supply::Pages(())
+    }
+}
+
+pub(crate) struct Stream<'t> {
+    pub(super) buffer: u16,
+    buffer_name: &'t str,
+    cpu: u32,
+    /// The time of the current record. Without one, that of the latest record or gap.
+    time: u64,
+    /// The gap before the current record.
+    pub(super) gap: Option<Lost>,
+    /// Whether the current record has been taken out of turn, and so is to be left out.
+    pub(super) is_skipped: bool,
+    /// Whether it has no record now, but may have more later.
+    pub(super) is_idle: bool,
+    /// The merge's latest round of asking idle CPUs that included this one.
+    pub(super) asked_in_round: u64,
+    clock: CpuClock<'t>,
+    cursor: Cursor,
+    page: Bytes<'t>,
+    page_size: usize,
+    block: Block<'t>,
+    /// The offsets in the block of the current page and of the next.
+    page_start: usize,
+    next_page: usize,
+}
+
+impl<'t> Stream<'t> {
+    /// A stream before its first page.
+    pub fn new(
+        (buffer, buffer_name): (usize, &'t str),
+        cpu: u32,
+        layout: page::Layout,
+        page_size: usize,
+        clock: CpuClock<'t>,
+    ) -> Self {
+        Self {
+            buffer: buffer as u16,
+            buffer_name,
+            cpu,
+            time: 0,
+            gap: None,
+            is_skipped: false,
+            is_idle: false,
+            asked_in_round: 0,
+            clock,
+            cursor: Cursor::empty(layout),
+            page: Bytes::EMPTY,
+            page_size,
+            block: Block::EMPTY,
+            page_start: 0,
+            next_page: 0,
+        }
+    }
+
+    /// The current record, unless it is to be left out.
+    #[inline]
+    pub(super) fn event(&self, schema: &'t Schema) -> Option<Event<'t>> {
+        if !self.has_record() || self.is_skipped {
+            return None;
+        }
+        let data = self.page.slice(self.cursor.payload());
+        Some(Event::from_page(schema, self.buffer, self.cpu, self.time, data))
+    }
+
+    #[inline]
+    pub(super) fn has_record(&self) -> bool {
+        !self.cursor.at_end()
+    }
+
+    /// Moves on, and gives the earliest time at which it can have anything more; `None` at its end.
+    /// `index` is its place among the streams.
+    #[inline]
+    pub(super) fn advance(&mut self, index: usize, loader: &mut Loader<'t>) -> Option<u64> {
+        if self.cursor.advance(&self.page) {
+            self.time = self.clock.convert(self.cursor.time());
+            return Some(self.time);
+        }
+        self.turn_page(index, loader)
+    }
+
+    /// As [`Self::advance`], for a stream that is at the end of its page.
+    #[inline(never)]
+    pub(super) fn turn_page(&mut self, index: usize, loader: &mut Loader<'t>) -> Option<u64> {
+        let (since, mut idle_until) = (self.time, None);
+        while self.cursor.at_end() && idle_until.is_none() {
+            if let Some(damage) = self.cursor.damage() {
+                self.note(damage, loader);
+            }
+            self.cursor = Cursor::empty(self.cursor.layout());
+            if self.next_page < self.block.bytes.len() {
+                self.load_page(since, loader);
+                continue;
+            }
+            self.page = Bytes::EMPTY;
+            match loader.load(index, &mut self.block) {
+                Supply::Pages(()) => self.next_page = 0,
+                Supply::NothingBefore(time) => idle_until = Some(self.clock.convert(time)),
+                Supply::End => break,
+            }
+        }
+        self.is_idle = idle_until.is_some();
+        if let Some(gap) = &mut self.gap {
+            gap.time = self.time;
+        }
+        if self.has_record() || self.gap.is_some() { Some(self.time) } else { idle_until }
+    }
+
+    fn load_page(&mut self, since: u64, loader: &mut Loader) {
+        let layout = self.cursor.layout();
+        self.page_start = self.next_page;
+        self.next_page = (self.page_start + self.page_size).min(self.block.bytes.len());
+        self.page = self.block.bytes.slice(self.page_start..self.next_page);
+        let Some(header) = Header::read(layout, &self.page) else {
+            return self.note(Damage::NoHeader, loader);
+        };
+        // With such a header, neither the page's time nor the end of its records can be trusted.
+        let (claimed, room) = (header.data_size(), self.page_size - layout.header_size());
+        if claimed > room {
+            return self.note(Damage::CommitTooLarge { claimed, room }, loader);
+        }
+        self.cursor = Cursor::with_header(layout, header, &self.page);
+        let count = match header.lost(layout, &self.page) {
+            page::Lost::None => None,
+            page::Lost::Unknown => Some(None),
+            page::Lost::Count(count) => Some(Some(count)),
+        };
+        if self.has_record() || count.is_some() {
+            self.time = self.clock.convert(self.cursor.time());
+        }
+        if let Some(count) = count {
+            // Gaps with no record between them are one gap.
+            let earlier = self.gap.map_or(Some(0), |gap| gap.count);
+            let count = count.zip(earlier).map(|(count, earlier)| count.saturating_add(earlier));
+            let (buffer, cpu) = (self.buffer.into(), Some(self.cpu));
+            self.gap = Some(Lost { buffer, cpu, since, time: self.time, count });
+        }
+    }
+
+    #[cold]
+    fn note(&self, damage: Damage, loader: &mut Loader) {
+        // A page that the file's end has cut is reported as that cut.
+        let Block { offset, was_compressed, is_cut, .. } = self.block;
+        if !(is_cut && self.page.len() < self.page_size) {
+            let place =
+                offset.saturating_add(if was_compressed { 0 } else { self.page_start as u64 });
+            loader.fault.note(Error::damaged(describe(self.buffer_name, self.cpu), place, damage));
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! A field of an event, and what kind of value it holds.
+
+use std::sync::Arc;
+
+use tep_core::format::{self, EventFormat, FieldFlags, Layout};
+use tep_core::machine::sign_extend;
+use tep_core::scalar::Scalar;
+use tep_core::text::until_nul;
+use tep_core::{ByteOrder, Machine};
+
+use super::catalog::TypeKey;
+use super::text_fields::ArrayUses;
+use crate::{Array, Error, EventType, Value};
+
+/// Which kind of [`Value`] a field has, in every event of its type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FieldKind {
+    /// [`Value::Unsigned`], of [`Field::size`] bytes.
+    Unsigned,
+    /// [`Value::Signed`], of [`Field::size`] bytes.
+    Signed,
+    /// [`Value::Text`].
+    Text,
+    /// [`Value::Bytes`].
+    Bytes,
+    /// [`Value::Array`].
+    #[non_exhaustive]
+    Array {
+        /// The size of each element in bytes.
+        element_size: u8,
+        /// Whether the elements are signed.
+        signed: bool,
+    },
+}
+
+/// A member of an [event type](crate::EventType). [`Event::value`](crate::Event::value) reads it.
+#[derive(Clone, Debug)]
+pub struct Field {
+    /// The event type that it belongs to, and the full name of that.
+    pub(crate) owner: TypeKey,
+    pub(super) owner_name: Arc<str>,
+    /// Its position in the format, where the common fields come first.
+    pub(crate) index: usize,
+    declared: format::Field,
+    kind: FieldKind,
+    /// Where the data really lies, and the field that counts its elements, if there is one.
+    layout: Layout,
+    count: Option<Layout>,
+    order: ByteOrder,
+}
+
+impl Field {
+    pub(crate) fn all_of(owner: &EventType, format: &EventFormat, machine: Machine) -> Vec<Self> {
+        let uses = ArrayUses::of(format);
+        let owner_name: Arc<str> = owner.to_string().into();
+        let describe = |(index, declared): (usize, &format::Field)| {
+            let (mut layout, mut count) = (declared.layout, None);
+            // A stack is declared with 8 frames, and recorded with as many as it has.
+            if format.is_ftrace("kernel_stack") && declared.name == "caller" {
+                layout.trailing = true;
+                count = format.field(b"size").map(|size| size.layout);
+            }
+            let kind = kind_of(declared, machine, uses.is_text(&declared.name));
+            Self {
+                owner: owner.key,
+                owner_name: Arc::clone(&owner_name),
+                index,
+                declared: declared.clone(),
+                kind,
+                layout,
+                count,
+                order: machine.order,
+            }
+        };
+        format.fields.iter().enumerate().map(describe).collect()
+    }
+
+    /// Its name.
+    #[inline]
+    pub fn name(&self) -> &str {
+        &self.declared.name
+    }
+
+    /// Its C type, such as `pid_t`, `char[16]` or `__data_loc char[]`.
+    pub fn type_name(&self) -> &str {
+        &self.declared.type_name
+    }
+
+    /// Which kind of value it has.
+    #[inline]
+    pub fn kind(&self) -> FieldKind {
+        self.kind
+    }
+
+    /// Its distance from the start of [the record](crate::Event::bytes).
+    pub fn offset(&self) -> usize {
+        self.layout.offset as usize
+    }
+
+    /// Its size in bytes, or `None` if that differs from one event to the next.
+    pub fn size(&self) -> Option<usize> {
+        let varies = self.layout.trailing || self.layout.flags.has(FieldFlags::DYNAMIC);
+        (!varies).then_some(self.layout.size as usize)
+    }
+
+    pub(super) fn reads_like(&self, other: &Self) -> bool {
+        let way = |it: &Self| (it.kind, it.layout, it.count, it.order);
+        self.name() == other.name() && way(self) == way(other)
+    }
+
+    #[cold]
+    pub(crate) fn foreign_to(&self, used_on: impl ToString) -> Error {
+        let (name, owner) = (self.name().to_owned(), self.owner_name.to_string());
+        Error::ForeignField { name, owner, used_on: used_on.to_string() }
+    }
+
+    /// Its value in `record` as an address, whatever its sign.
+    pub(crate) fn address(&self, record: &[u8]) -> Option<u64> {
+        self.layout.unsigned(record, self.order).filter(|_| !self.layout.is_array())
+    }
+
+    /// Its value in `record`, unless it lies outside.
+    #[inline]
+    pub(crate) fn read<'e>(&self, record: &'e [u8]) -> Option<Value<'e>> {
+        let Self { layout, order, .. } = *self;
+        Some(match self.kind {
+            FieldKind::Unsigned => Value::Unsigned(layout.unsigned(record, order)?),
+            FieldKind::Signed => {
+                Value::Signed(sign_extend(layout.unsigned(record, order)?, layout.size as usize))
+            }
+            FieldKind::Text => Value::Text(until_nul(layout.bytes(record, order)?)),
+            FieldKind::Bytes => Value::Bytes(layout.bytes(record, order)?),
+            FieldKind::Array { element_size, signed } => {
+                let mut bytes = layout.bytes(record, order)?;
+                if let Some(count) = self.count.and_then(|count| count.unsigned(record, order)) {
+                    let len = count.saturating_mul(element_size.into()).min(bytes.len() as u64);
+                    bytes = &bytes[..len as usize];
+                }
+                Value::Array(Array { bytes, element_size, signed, order })
+            }
+        })
+    }
+}
+
+fn kind_of(field: &format::Field, machine: Machine, shown_as_text: Option<bool>) -> FieldKind {
+    let layout = field.layout;
+    let signed = layout.flags.has(FieldFlags::SIGNED);
+    let element = field.element_type().trim_start_matches("const ");
+    if !layout.is_array() {
+        return match layout.size {
+            1 | 2 | 4 | 8 if signed => FieldKind::Signed,
+            1 | 2 | 4 | 8 => FieldKind::Unsigned,
+            _ => FieldKind::Bytes,
+        };
+    }
+    let is_struct = element.starts_with("struct ") && !element.ends_with('*');
+    let is_fixed = field.array_len > 0 && layout.size > 0 && layout.size % field.array_len == 0;
+    let size =
+        if is_fixed { layout.size / field.array_len } else { element_size(element, machine) };
+    match size {
+        1 if shown_as_text.unwrap_or(element == "char") => FieldKind::Text,
+        1 if !signed || element == "char" => FieldKind::Bytes,
+        1 | 2 | 4 | 8 if !is_struct => FieldKind::Array { element_size: size as u8, signed },
+        _ => FieldKind::Bytes,
+    }
+}
+
+/// The size of an integer type or a pointer, or 0 for any other type.
+fn element_size(type_name: &str, machine: Machine) -> u32 {
+    // A `cpumask_t` is an array of longs.
+    if type_name.ends_with('*') || type_name == "cpumask_t" {
+        return machine.long_size.into();
+    }
+    Scalar::named(type_name).map_or(0, |scalar| scalar.on(machine.long_size).size.into())
+}
