@@ -6,7 +6,12 @@
 
 #define MEMORY_CAP (512 << 20)
 #define CPU_SECONDS 10
+/* What musl gives a thread. Frames are larger on some machines, and the promise is measured on this one. */
+#ifdef __x86_64__
+#define STACK_BYTES (128 << 10)
+#else
 #define STACK_BYTES (512 << 10)
+#endif
 
 #define TOO_WIDE "<width over the limit of 32768>"
 #define TOO_COMPLEX "<expression over the limit on nesting or work>"
@@ -92,6 +97,51 @@ CAPPED_TEST(nesting_at_any_depth_is_computed_or_refused_by_name)
 			CHECK_HAS(captured_err, "nest");
 		}
 	}
+}
+
+/* Each construct that the parser, the compiler or printing enters by recursion, up to its own limit. */
+CAPPED_TEST(the_deepest_nesting_of_each_construct_fits_the_stack)
+{
+	static const char *const forms[][5] = {
+		{ "", "REC->a + (", "1", ")", "" }, { "", "REC->a && (", "1", ")", "" }, { "", "(", "1", " ? 1 : 0)", "" },
+		{ "", "REC->b ? ", "\"x\"", " : \"y\"", "" }, { "", "f(", "REC->a", ")", "" },
+		{ "", "__builtin_f(", "REC->a", ")", "" }, { "", "__builtin_bswap32(", "REC->a", ")", "" },
+		{ "", "str_yes_no(", "REC->a", ")", "" }, { "", "nvme_trace_disk_name(", "\"x\"", ")", "" },
+		{ "", "__print_hex(\"x\", ", "REC->a", ")", "" }, { "", "__print_symbolic(", "REC->a", ", {1, \"x\"})", "" },
+		{ "", "__print_flags(1, \"\", {", "1", ", \"x\"})", "" }, { "", "trace_seq_printf(p, \"%*s\", ", "1", ", \"\")", "" },
+		{ "", "\"\\1\\1\"[", "REC->a", "]", "" }, { "", "*&", "REC->a", "", "" }, { "", "", "REC->a", ".m", "" },
+		{ "", "sizeof(", "1", ")", "" }, { "", "(typeof(", "1", "))1", "" }, { "", "_Generic(1, int: ", "1", ")", "" },
+		{ "", "(int[]){", "1", "}[0]", "" }, { "f(", "{", "1", "}", ")" }, { "", "({ int v = ", "REC->a", "; v; })", "" },
+		{ "({ ", "if (REC->a) ", "1;", "", " 1; })" }, { "({ ", "switch (REC->a) { case 1: ", "1;", "}", " 1; })" },
+		{ "({ int v; ", "v = ", "REC->a", "", "; })" },
+		/* Variables make deep values from flat text. */
+		{ "({ int v = REC->a; ", "v = v * 3 + 1; ", "v;", "", " })" },
+		{ "({ char *s = \"x\"; ", "s = REC->a ? s : \"y\"; ", "s;", "", " })" },
+		{ "({ char *s = \"x\"; ", "s = nvme_trace_disk_name(s); ", "s;", "", " })" },
+	};
+
+	for (size_t i = 0; i < COUNT(forms); i++) {
+		int computed = 1, refused = 2000;
+
+		/* Halving ends with the deepest form that is accepted. */
+		while (refused - computed > 1) {
+			int depth = (computed + refused) / 2;
+			char *head = nested("\"%s\", ", forms[i][0], "", "", 1);
+			char *body = nested(head, forms[i][1], forms[i][2], forms[i][3], depth);
+			const char *text = print_pair(nested(body, "", forms[i][4], "", 0));
+
+			*(strstr(text, "[FAILED") || strstr(text, TOO_COMPLEX) ? &refused : &computed) = depth;
+			free(body);
+			free(head);
+		}
+		check_true(__FILE__, __LINE__, forms[i][1], computed >= 20 && refused < 2000);
+	}
+}
+
+CAPPED_TEST(a_chain_of_operators_may_be_as_long_as_the_limit)
+{
+	CHECK_STR(print_pair(nested("\"%d\", ", "REC->a | ", "REC->b", "", 255)), "3");
+	CHECK_STR(print_pair(nested("\"%s\", ", "REC->a == 7 ? \"no\" : ", "\"last\"", "", 254)), "last");
 }
 
 CAPPED_TEST(calls_indexes_and_tables_count_as_nesting)

@@ -47,6 +47,7 @@ def main() -> None:
     shared, library = map(Path, sys.argv[1:])
     # 1.9.0 fails most of these, so they also show which library the tools load.
     subprocess.run([shared / "tools/run-cases", library], check=True)
+    subprocess.run([shared / "tools/run-cases", library, shared / "faults/cases"], check=True)
     problems = differences(shared, library, ["wide", "busy"], listed_kinds())
     problems += differences(shared, library, ["markers"], set())
     if problems:

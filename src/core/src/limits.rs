@@ -1,8 +1,16 @@
 //! Bounds on the work that a format or a record can ask for. Each is far above any real kernel's.
 
-/// How deeply the expressions and statements of a print format may nest. A chain of `n` binary
-/// operators or conditionals nests `n` deep.
+/// How many levels the expressions and statements of a print format may nest. An operator, a cast and
+/// a conditional count as one level, so a chain of `n` nests `n` deep. What takes more stack counts
+/// as more, so that every format within the limit fits a thread with 128 KiB.
 pub const MAX_NESTING: usize = 256;
+
+/// How many levels of [`MAX_NESTING`] a call counts as, unless it is of a `__builtin_` function.
+pub const CALL_LEVELS: u16 = 8;
+
+/// How many levels of [`MAX_NESTING`] any other construct counts as, such as a statement, a member,
+/// an index, `sizeof` or a pair of braces.
+pub const CONSTRUCT_LEVELS: u16 = 4;
 
 /// How many nodes compiling one print format may visit or create. Variables of statement
 /// expressions are expanded in place, so this also bounds the work of printing a record.

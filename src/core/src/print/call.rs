@@ -48,7 +48,7 @@ impl<S: Sink> fmt::Write for Writer<'_, S> {
 
 impl Call {
     pub(super) fn weight(&self) -> Weight {
-        Weight::above(self.operands.iter().map(|operand| match operand {
+        Weight::of_call(self.operands.iter().map(|operand| match operand {
             Operand::Number(number) => number.weight(),
             Operand::Data(place) => place.offset.weight(),
             Operand::Text(conversion) => conversion.weight(),

@@ -8,7 +8,7 @@ use super::load::Load;
 use super::place::Place;
 use crate::arithmetic::{BinaryOp, Int, UnaryOp};
 use crate::format::Layout;
-use crate::limits::{MAX_COMPILE_STEPS, MAX_NESTING};
+use crate::limits::{CALL_LEVELS, MAX_COMPILE_STEPS, MAX_NESTING};
 use crate::machine::sign_extend;
 use crate::sink::Scratch;
 
@@ -94,6 +94,12 @@ impl Weight {
             depth: sum.depth.max(part.depth + 1),
             has_unknown: sum.has_unknown || part.has_unknown,
         })
+    }
+
+    /// The weight of a call with these arguments, which takes more stack than an operator.
+    pub(super) fn of_call(arguments: impl IntoIterator<Item = Self>) -> Self {
+        let weight = Self::above(arguments);
+        Self { depth: weight.depth + usize::from(CALL_LEVELS) - 1, ..weight }
     }
 
     /// Typing adds conversions between the levels of the syntax, so twice its depth is allowed.

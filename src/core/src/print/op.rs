@@ -145,7 +145,7 @@ impl Conversion {
 
 impl Op {
     pub(super) fn sequence(steps: Vec<Step>) -> Self {
-        let weight = Weight::above(steps.iter().map(|step| step.conversion.weight()));
+        let weight = Weight::of_call(steps.iter().map(|step| step.conversion.weight()));
         if weight.is_excessive() {
             Self::Fault(Fault::TooComplex)
         } else {
@@ -232,9 +232,12 @@ impl Op {
                     Pointee { bytes, integer_size: *integer_size, machine: context.machine };
                 put_pointee(letters, spec, &pointee, out).ok_or(place.overrun())?;
             }
-            Self::Choice(choice, _) => {
-                let (test, then, otherwise) = &**choice;
-                let chosen = if test.evaluate(context)? != 0 { then } else { otherwise };
+            Self::Choice(..) => {
+                let mut chosen = self;
+                while let Self::Choice(choice, _) = chosen {
+                    let (test, then, otherwise) = &**choice;
+                    chosen = if test.evaluate(context)? != 0 { then } else { otherwise };
+                }
                 return chosen.print(spec, context, out);
             }
             Self::Starred(starred) => {

@@ -187,7 +187,7 @@ impl Parser<'_> {
     fn type_of(&mut self) -> Parsed {
         self.expect(b'(')?;
         let is_type = self.starts_type(self.token);
-        let subject = self.nested(if is_type { Self::type_name } else { Self::expression })?;
+        let subject = self.inside(if is_type { Self::type_name } else { Self::expression })?;
         self.expect(b')')?;
         self.add(Node::TypeOf(subject), [Some(subject)])
     }
@@ -218,9 +218,9 @@ impl Parser<'_> {
         if !self.take(b'[') {
             return Ok(element);
         }
-        let len = if self.at(b']') { None } else { Some(self.nested(Self::conditional)?) };
+        let len = if self.at(b']') { None } else { Some(self.inside(Self::conditional)?) };
         self.expect(b']')?;
-        let element = self.nested(|parser| parser.array_suffixes(element))?;
+        let element = self.inside(|parser| parser.array_suffixes(element))?;
         self.add(Node::ArrayType(element, len), [Some(element), len])
     }
 }

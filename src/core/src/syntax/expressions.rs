@@ -7,34 +7,52 @@ use crate::arithmetic::{BinaryOp, UnaryOp};
 use crate::scalar::Literal;
 
 impl Parser<'_> {
+    // Each rule parses its first operand, and then calls a function for the rest. So the frames of
+    // those functions are not on the stack while that operand's parentheses are parsed.
+
     pub(super) fn expression(&mut self) -> Parsed {
-        let mut left = self.assignment()?;
+        let first = self.assignment()?;
+        if self.at(b',') { self.commas_after(first) } else { Ok(first) }
+    }
+
+    #[inline(never)]
+    fn commas_after(&mut self, mut left: NodeId) -> Parsed {
         while self.take(b',') {
-            let right = self.assignment()?;
+            let right = self.nested(Self::assignment)?;
             left = self.add(Node::Comma(left, right), [Some(left), Some(right)])?;
         }
         Ok(left)
     }
 
+    #[inline]
     pub(super) fn assignment(&mut self) -> Parsed {
         let target = self.conditional()?;
-        let operator = match self.token.kind {
-            Kind::Mark(b'=') => None,
-            Kind::Update(operator) => Some(operator),
-            _ => return Ok(target),
-        };
+        match self.token.kind {
+            Kind::Mark(b'=') => self.assignment_to(target, None),
+            Kind::Update(operator) => self.assignment_to(target, Some(operator)),
+            _ => Ok(target),
+        }
+    }
+
+    #[inline(never)]
+    fn assignment_to(&mut self, target: NodeId, operator: Option<BinaryOp>) -> Parsed {
         self.advance();
-        let value = self.nested(Self::assignment)?;
+        let value = self.inside(Self::assignment)?;
         self.add(Node::Assign(operator, target, value), [Some(target), Some(value)])
     }
 
     #[inline]
     pub(super) fn conditional(&mut self) -> Parsed {
-        let first = self.unary()?;
-        let test = self.binary_after(first, u8::MAX)?;
-        if !self.take(b'?') {
-            return Ok(test);
+        let mut test = self.unary()?;
+        if matches!(self.token.kind, Kind::Operator(_)) {
+            test = self.binary_after(test, u8::MAX)?;
         }
+        if self.at(b'?') { self.alternatives_after(test) } else { Ok(test) }
+    }
+
+    #[inline(never)]
+    fn alternatives_after(&mut self, test: NodeId) -> Parsed {
+        self.advance();
         let then = if self.at(b':') { None } else { Some(self.nested(Self::expression)?) };
         self.expect(b':')?;
         let otherwise = self.nested(Self::conditional)?;
@@ -42,7 +60,7 @@ impl Parser<'_> {
     }
 
     /// Extends `left` with the operators that bind more tightly than `bound`.
-    #[inline]
+    #[inline(never)]
     fn binary_after(&mut self, mut left: NodeId, bound: u8) -> Parsed {
         while let Kind::Operator(operator) = self.token.kind {
             if operator.looseness() >= bound {
@@ -60,8 +78,8 @@ impl Parser<'_> {
 
     fn unary(&mut self) -> Parsed {
         let make: fn(NodeId) -> Node = match self.token.kind {
-            Kind::Mark(b'(') => return self.nested(Self::parenthesised),
-            Kind::Word if self.word() == b"sizeof" => return self.nested(Self::size_of),
+            Kind::Mark(b'(') => return self.parenthesised(),
+            Kind::Word if self.word() == b"sizeof" => return self.inside(Self::size_of),
             Kind::Operator(BinaryOp::Add | BinaryOp::Subtract) if self.at_increment() => {
                 return self.unexpected("an operator other than `++` and `--`");
             }
@@ -93,13 +111,14 @@ impl Parser<'_> {
     fn parenthesised(&mut self) -> Parsed {
         self.advance();
         if self.at_cast_type() {
-            return self.cast();
+            return self.nested(Self::cast);
         }
-        let inner = if self.at(b'{') { self.block()? } else { self.expression()? };
+        let inner = if self.at(b'{') { self.block()? } else { self.nested(Self::expression)? };
         self.expect(b')')?;
         self.postfix(inner)
     }
 
+    #[inline(never)]
     fn cast(&mut self) -> Parsed {
         let start = self.token.span.start;
         let target = self.type_name()?;
@@ -111,6 +130,7 @@ impl Parser<'_> {
         if is_literal { self.postfix(cast) } else { Ok(cast) }
     }
 
+    #[inline(never)]
     fn size_of(&mut self) -> Parsed {
         self.advance();
         let operand = if self.at(b'(') && self.starts_type(self.after(self.token)) {
@@ -124,7 +144,7 @@ impl Parser<'_> {
         self.add(Node::SizeOf(operand), [Some(operand)])
     }
 
-    #[inline]
+    #[inline(never)]
     fn primary(&mut self) -> Parsed {
         let text = self.text(self.token.span);
         let node = match self.token.kind {
@@ -155,7 +175,7 @@ impl Parser<'_> {
         self.add(node, [])
     }
 
-    #[inline]
+    #[inline(never)]
     fn postfix(&mut self, mut base: NodeId) -> Parsed {
         loop {
             base = match self.token.kind {
@@ -167,7 +187,7 @@ impl Parser<'_> {
                 }
                 Kind::Mark(b'[') => {
                     self.advance();
-                    let index = self.nested(Self::expression)?;
+                    let index = self.inside(Self::expression)?;
                     self.expect(b']')?;
                     self.add(Node::Index(base, index), [Some(base), Some(index)])?
                 }
@@ -218,10 +238,11 @@ impl Parser<'_> {
         }
     }
 
+    #[inline(never)]
     fn generic(&mut self) -> Parsed {
         self.advance();
         self.expect(b'(')?;
-        let subject = self.nested(Self::assignment)?;
+        let subject = self.inside(Self::assignment)?;
         self.expect(b',')?;
         let choices = self.list(b')', |parser| {
             let target =

@@ -79,7 +79,10 @@ impl<'a> Syntax<'a> {
         if text.is_empty() {
             return Err(SyntaxError::Missing);
         }
-        Self::parse_as_c(text).or_else(|error| Self::parse_with_bare_quotes(text).ok_or(error))
+        Self::parse_as_c(text).or_else(|error| match error {
+            SyntaxError::TooDeep => Err(error),
+            _ => Self::parse_with_bare_quotes(text).ok_or(error),
+        })
     }
 
     fn parse_as_c(text: &'a [u8]) -> Result<Self, SyntaxError> {

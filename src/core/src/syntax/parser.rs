@@ -6,7 +6,7 @@ use std::num::NonZeroU32;
 use super::lexer::{Kind, Token, token_at};
 use super::tree::Slot;
 use super::{List, Node, NodeId, Span, Syntax, SyntaxError};
-use crate::limits::MAX_NESTING;
+use crate::limits::{CALL_LEVELS, CONSTRUCT_LEVELS, MAX_NESTING};
 use crate::text::excerpt;
 
 /// The error is boxed to keep results in registers.
@@ -139,14 +139,29 @@ impl<'a> Parser<'a> {
     }
 
     /// Runs a rule that may come back to itself, within the limit on nesting.
-    #[inline(always)]
+    #[inline]
     pub(super) fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
-        if self.depth >= MAX_NESTING {
-            return Err(Box::new(SyntaxError::TooDeep));
+        self.nested_by(1, rule)
+    }
+
+    /// The same for the inside of a call, a statement or another construct that is no operator.
+    #[inline]
+    pub(super) fn inside<T>(&mut self, rule: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+        self.nested_by(CONSTRUCT_LEVELS.into(), rule)
+    }
+
+    #[inline]
+    fn nested_by<T>(
+        &mut self,
+        levels: usize,
+        rule: impl FnOnce(&mut Self) -> Parsed<T>,
+    ) -> Parsed<T> {
+        if self.depth + levels > MAX_NESTING {
+            return Err(too_deep());
         }
-        self.depth += 1;
+        self.depth += levels;
         let result = rule(self);
-        self.depth -= 1;
+        self.depth -= levels;
         result
     }
 
@@ -159,6 +174,19 @@ impl<'a> Parser<'a> {
         &mut self.slot(id).node
     }
 
+    /// How many levels of [`MAX_NESTING`] a node counts as.
+    #[inline]
+    fn levels(&self, node: Node) -> u16 {
+        use Node::*;
+        match node {
+            Number(_) | Character(_) | String(_) | Name(_) | Field(_) => 1,
+            Unary(..) | Binary(..) | Conditional(..) | Comma(..) | Cast(..) => 1,
+            VoidType | ScalarType(_) | NamedType(..) => 1,
+            Call(name, _) if !self.text(name).starts_with(b"__builtin_") => CALL_LEVELS,
+            _ => CONSTRUCT_LEVELS,
+        }
+    }
+
     /// Adds a node above `children`. Chains such as `a + b + c` grow the tree without recursion, so
     /// its height is bounded here, for the sake of everything that walks it.
     #[inline(always)]
@@ -168,9 +196,9 @@ impl<'a> Parser<'a> {
         children: [Option<NodeId>; N],
     ) -> Parsed {
         let below = children.map(|child| child.map_or(0, |child| self.slot(child).height));
-        let height = below.into_iter().max().unwrap_or(0) + 1;
+        let height = below.into_iter().max().unwrap_or(0) + self.levels(node);
         if usize::from(height) > MAX_NESTING {
-            return Err(Box::new(SyntaxError::TooDeep));
+            return Err(too_deep());
         }
         let id = NodeId(NonZeroU32::MIN.saturating_add(self.slots.len() as u32));
         self.slots.push(Slot { node, next: None, height });
@@ -194,7 +222,7 @@ impl<'a> Parser<'a> {
     pub(super) fn list(&mut self, close: u8, item: fn(&mut Self) -> Parsed) -> Parsed<ListBuilder> {
         let mut items = ListBuilder::default();
         while !self.at(close) {
-            let item = self.nested(item)?;
+            let item = self.inside(item)?;
             self.append(&mut items, item);
             if !self.take(b',') {
                 break;
@@ -221,4 +249,9 @@ impl<'a> Parser<'a> {
             }
         }
     }
+}
+
+#[cold]
+fn too_deep() -> Box<SyntaxError> {
+    Box::new(SyntaxError::TooDeep)
 }

@@ -4,6 +4,7 @@ use super::Node;
 use super::parser::{ListBuilder, Parsed, Parser};
 
 impl Parser<'_> {
+    #[inline(never)]
     pub(super) fn block(&mut self) -> Parsed {
         let statements = self.statements_in_braces()?;
         self.add(Node::Block(statements.list), [statements.tallest])
@@ -13,7 +14,7 @@ impl Parser<'_> {
         let mut statements = ListBuilder::default();
         self.expect(b'{')?;
         while !self.take(b'}') {
-            self.nested(|parser| parser.statement(&mut statements))?;
+            self.inside(|parser| parser.statement(&mut statements))?;
         }
         Ok(statements)
     }
@@ -21,7 +22,7 @@ impl Parser<'_> {
     /// The body of an `if` or a `do`, as a block.
     fn body(&mut self) -> Parsed {
         let mut statements = ListBuilder::default();
-        self.nested(|parser| parser.statement(&mut statements))?;
+        self.inside(|parser| parser.statement(&mut statements))?;
         self.add(Node::Block(statements.list), [statements.tallest])
     }
 

@@ -11,6 +11,7 @@ use crate::syntax::NodeId;
 
 impl Compiler<'_> {
     /// gcc's own functions, and the kernel's names for its byte swaps. `None` for any other name.
+    #[inline(never)]
     pub(super) fn compiler_builtin(&mut self, name: &[u8], arguments: &[NodeId]) -> Option<Typed> {
         let name = name
             .strip_prefix(b"__builtin_")
@@ -67,6 +68,7 @@ impl Compiler<'_> {
     }
 
     /// The kernel's inline functions whose name says all that they do. `None` for any other name.
+    #[inline(never)]
     pub(super) fn kernel_builtin(&mut self, name: &[u8], arguments: &[NodeId]) -> Option<Typed> {
         let &[value] = arguments else { return None };
         Some(match name {

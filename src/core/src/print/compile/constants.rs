@@ -8,6 +8,7 @@ const BUILT_IN: &[u8] = include_bytes!("constants.txt");
 
 impl Compiler<'_> {
     /// The value that the trace's BTF gives a name, or else the built-in one.
+    #[inline(never)]
     pub(super) fn enum_constant(&mut self, name: &[u8]) -> Option<i128> {
         match name {
             b"false" => return Some(0),

@@ -90,16 +90,16 @@ impl Compiler<'_> {
 
     /// How a conversion prints a value that has been read.
     pub(super) fn op(&mut self, spec: &Spec, letters: &[u8], typed: Typed) -> Op {
-        if let Err(fault) = self.spend(1) {
-            return Op::Fault(fault);
-        }
+        let Typed { value, ty } = typed;
+        let leaf = &mut |compiler: &mut Self, value| {
+            compiler.single_op(spec, letters, Typed { value, ty: ty.clone() })
+        };
+        self.fold_choices(value, leaf, Op::choice)
+    }
+
+    /// The same for a value that has no alternatives.
+    fn single_op(&mut self, spec: &Spec, letters: &[u8], typed: Typed) -> Op {
         match (typed.value, spec.letter) {
-            (Value::Choice(choice, _), _) => {
-                let (test, then, otherwise) = (*choice).clone();
-                let [then, otherwise] = [then, otherwise]
-                    .map(|value| self.op(spec, letters, Typed { value, ty: typed.ty.clone() }));
-                Op::choice(test, then, otherwise)
-            }
             (Value::Text(op), _) => op,
             (Value::Number(Number::Fault(fault)), _) => Op::Fault(fault),
             (Value::Call(call), b's') => Op::Call(Arc::new(call)),

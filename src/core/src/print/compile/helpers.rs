@@ -21,6 +21,7 @@ use crate::scalar::{Rank, Scalar};
 use crate::syntax::{List, Node, NodeId};
 
 impl Compiler<'_> {
+    #[inline(never)]
     pub(super) fn call(&mut self, name: &[u8], arguments: List) -> Typed {
         let arguments: Vec<_> = self.syntax.items(arguments).collect();
         None.or_else(|| self.compiler_builtin(name, &arguments))
@@ -49,6 +50,7 @@ impl Compiler<'_> {
         Some(Layout { offset, size: 4, ..layout })
     }
 
+    #[inline(never)]
     fn getter(&mut self, name: &[u8], arguments: &[NodeId]) -> Option<Typed> {
         let (kind, &[field]) = (name.strip_prefix(b"__get_")?, arguments) else { return None };
         let kind = kind.strip_prefix(b"rel_").unwrap_or(kind);
@@ -70,6 +72,7 @@ impl Compiler<'_> {
         Some(make(layout))
     }
 
+    #[inline(never)]
     fn printer(&mut self, name: &[u8], arguments: &[NodeId]) -> Option<Typed> {
         let int = if name.ends_with(b"_u64") { Int::U64 } else { self.address() };
         Some(match (name.strip_suffix(b"_u64").unwrap_or(name), arguments) {
@@ -129,6 +132,7 @@ impl Compiler<'_> {
     }
 
     /// A pointer to what will next be written to `p`.
+    #[inline(never)]
     pub(super) fn scratch_end(&self) -> Typed {
         Typed { value: Value::Scratch(self.scope.scratch.len()), ty: Type::string() }
     }
@@ -251,6 +255,7 @@ impl Compiler<'_> {
         }
     }
 
+    #[inline(never)]
     fn host_function(&mut self, name: &[u8], arguments: &[NodeId]) -> Option<Typed> {
         let function = self.definitions.function(name)?;
         let arguments = [arguments, self.without_sequence(arguments)]
@@ -263,6 +268,7 @@ impl Compiler<'_> {
         })
     }
 
+    #[inline(never)]
     fn decoder(&mut self, name: &[u8], arguments: &[NodeId]) -> Option<Typed> {
         let arguments = self.without_sequence(arguments);
         let helper = tep_decoders::find(name).filter(|helper| helper.arity == arguments.len())?;
@@ -273,12 +279,12 @@ impl Compiler<'_> {
     fn prepare(&mut self, callee: Callee, arguments: &[NodeId]) -> Result<Call, Fault> {
         let call = Call {
             callee,
-            operands: arguments.iter().map(|&argument| self.operand(argument)).collect(),
+            operands: arguments.iter().map(|&argument| self.call_operand(argument)).collect(),
         };
         if call.weight().is_excessive() { Err(Fault::TooComplex) } else { Ok(call) }
     }
 
-    fn operand(&mut self, id: NodeId) -> Operand {
+    fn call_operand(&mut self, id: NodeId) -> Operand {
         if self.is_sequence(id) {
             return Operand::Number(Number::Constant(0));
         }
@@ -303,6 +309,7 @@ impl Compiler<'_> {
     }
 
     /// `name(values)`, so that the rest of the line survives and no field is lost.
+    #[inline(never)]
     fn missing_helper(&mut self, name: &[u8], arguments: &[NodeId]) -> Typed {
         self.usage.unknown_helpers.insert(String::from_utf8_lossy(name).into_owned());
         let mut before = [name, b"("].concat();

@@ -31,6 +31,7 @@ impl Compiler<'_> {
         found
     }
 
+    #[inline(never)]
     pub(super) fn field(&mut self, name: &[u8]) -> Typed {
         let Some(index) = self.find_field(name, false) else { return Typed::unknown() };
         let field = &self.event.fields[index];
@@ -87,6 +88,7 @@ impl Compiler<'_> {
         Typed { value, ty: pointer.ty.target().cloned().unwrap_or(Type::Unknown) }
     }
 
+    #[inline(never)]
     pub(super) fn address_of(&mut self, object: NodeId) -> Typed {
         let syntax = self.syntax;
         match syntax.node(object) {
@@ -113,6 +115,7 @@ impl Compiler<'_> {
         Typed { value, ty: Type::pointer_to(object.ty) }
     }
 
+    #[inline(never)]
     pub(super) fn index(&mut self, array: NodeId, index: NodeId) -> Typed {
         let (array, index) = (self.read(array), self.read(index));
         let Value::List(items) = &array.value else {
@@ -204,6 +207,7 @@ impl Compiler<'_> {
         Typed { value, ty: pointer.ty }
     }
 
+    #[inline(never)]
     pub(super) fn member(&mut self, base: NodeId, name: &[u8]) -> Typed {
         match self.member_by_spelling(base, name) {
             Some(member) => member,

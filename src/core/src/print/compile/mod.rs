@@ -8,6 +8,7 @@ mod conversion;
 mod expression;
 mod helpers;
 mod memory;
+mod operators;
 mod statement;
 mod types;
 mod value;

@@ -4,7 +4,7 @@
 //! expression for its value, and an assignment under a condition makes that a conditional.
 
 use super::Compiler;
-use super::expression::not;
+use super::operators::not;
 use super::types::Type;
 use super::value::{Typed, Value};
 use crate::arithmetic::{BinaryOp, Int};
@@ -18,7 +18,7 @@ struct Variable<'a> {
 }
 
 #[derive(Clone)]
-struct Flow {
+pub(super) struct Flow {
     /// The condition under which the current statement runs, within the enclosing `switch` or `do`.
     running: Number,
     /// Whether it depends on a condition that was met after this many variables were declared.
@@ -84,16 +84,25 @@ impl Scope<'_> {
     pub(super) fn running(&self) -> Number {
         self.flow.running.clone()
     }
+
+    /// Starts on code that runs only if `test` is not 0. The result is for [`Self::leave`].
+    pub(super) fn enter(&mut self, test: Number) -> Flow {
+        let inner =
+            Flow { running: and(self.running(), test), older_variables: self.variables.len() };
+        std::mem::replace(&mut self.flow, inner)
+    }
+
+    pub(super) fn leave(&mut self, outer: Flow) {
+        self.flow = outer;
+    }
 }
 
 impl<'a> Compiler<'a> {
     /// Compiles code that runs only if `test` is not 0.
     pub(super) fn only_if<T>(&mut self, test: Number, body: impl FnOnce(&mut Self) -> T) -> T {
-        let running = and(self.scope.flow.running.clone(), test);
-        let inner = Flow { running, older_variables: self.scope.variables.len() };
-        let outer = std::mem::replace(&mut self.scope.flow, inner);
+        let outer = self.scope.enter(test);
         let result = body(self);
-        self.scope.flow = outer;
+        self.scope.leave(outer);
         result
     }
 
@@ -106,6 +115,7 @@ impl<'a> Compiler<'a> {
         result
     }
 
+    #[inline(never)]
     pub(super) fn block(&mut self, statements: List) -> Typed {
         let outer_variables = self.scope.variables.len();
         let mut result = Typed::unknown();
@@ -127,13 +137,7 @@ impl<'a> Compiler<'a> {
             Node::Declare(ty, name, initializer) => {
                 self.declare(ty, self.syntax.text(name), initializer)
             }
-            Node::If(test, then, otherwise) => {
-                let test = self.test(test);
-                self.only_if(test.clone(), |compiler| compiler.expression(then));
-                otherwise.map(|otherwise| {
-                    self.only_if(not(test), |compiler| compiler.expression(otherwise))
-                });
-            }
+            Node::If(test, then, otherwise) => self.if_statement(test, then, otherwise),
             Node::Switch(subject, body) => {
                 self.breakable(|compiler| compiler.switch(subject, body))
             }
@@ -146,6 +150,16 @@ impl<'a> Compiler<'a> {
         Typed::unknown()
     }
 
+    #[inline(never)]
+    fn if_statement(&mut self, test: NodeId, then: NodeId, otherwise: Option<NodeId>) {
+        let test = self.test(test);
+        self.only_if(test.clone(), |compiler| compiler.expression(then));
+        if let Some(otherwise) = otherwise {
+            self.only_if(not(test), |compiler| compiler.expression(otherwise));
+        }
+    }
+
+    #[inline(never)]
     fn declare(&mut self, ty: NodeId, name: &'a [u8], initializer: Option<NodeId>) {
         let ty = self.type_of(ty);
         let content = match initializer {
@@ -165,6 +179,7 @@ impl<'a> Compiler<'a> {
         self.scope.broken = not(not_broken);
     }
 
+    #[inline(never)]
     fn switch(&mut self, subject: NodeId, body: List) {
         let subject = self.read(subject);
         let int = self.int_of(&subject.ty).promoted();
@@ -202,6 +217,7 @@ impl<'a> Compiler<'a> {
         })
     }
 
+    #[inline(never)]
     pub(super) fn assign(
         &mut self,
         operator: Option<BinaryOp>,

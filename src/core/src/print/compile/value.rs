@@ -107,13 +107,41 @@ impl Compiler<'_> {
         value: Value,
         change: &mut impl FnMut(&mut Self, Value) -> Value,
     ) -> Value {
-        match (self.spend(1), value) {
-            (Err(fault), _) => Value::Number(Number::Fault(fault)),
-            (_, Value::Choice(choice, _)) => {
-                let (test, then, otherwise) = (*choice).clone();
-                Value::choice(test, self.each(then, change), self.each(otherwise, change))
+        self.fold_choices(value, change, Value::choice)
+    }
+
+    /// Converts each alternative of a value with `leaf`, and joins the results as the alternatives were
+    /// joined. Choices nest deeply, so this does not recurse.
+    #[inline(never)]
+    pub(super) fn fold_choices<T>(
+        &mut self,
+        mut value: Value,
+        leaf: &mut dyn FnMut(&mut Self, Value) -> T,
+        join: fn(Number, T, T) -> T,
+    ) -> T {
+        // The choices above `value`, each with the result for its first alternative once that is known.
+        let mut above: Vec<(Rc<(Number, Value, Value)>, Option<T>)> = Vec::new();
+        loop {
+            if let Err(fault) = self.spend(1) {
+                return leaf(self, Value::Number(Number::Fault(fault)));
             }
-            (_, value) => change(self, value),
+            if let Value::Choice(choice, _) = value {
+                value = choice.1.clone();
+                above.push((choice, None));
+                continue;
+            }
+            let mut result = leaf(self, value);
+            value = loop {
+                match above.pop() {
+                    None => return result,
+                    Some((choice, Some(then))) => result = join(choice.0.clone(), then, result),
+                    Some((choice, None)) => {
+                        let otherwise = choice.2.clone();
+                        above.push((choice, Some(result)));
+                        break otherwise;
+                    }
+                }
+            };
         }
     }
 
@@ -137,18 +165,13 @@ impl Compiler<'_> {
     }
 
     fn fold_alternatives(&mut self, value: Value, for_pointer: Number) -> Number {
-        match (self.spend(1), value) {
-            (Err(fault), _) => Number::Fault(fault),
-            (_, Value::Number(number)) => number,
-            (_, Value::Call(call)) => Number::new(Operation::Call(call)),
-            (_, Value::Pointer(_)) => for_pointer,
-            (_, Value::Choice(choice, _)) => {
-                let (test, then, otherwise) = (*choice).clone();
-                let then = self.fold_alternatives(then, for_pointer.clone());
-                test.select(then, self.fold_alternatives(otherwise, for_pointer))
-            }
+        let leaf = &mut |_: &mut Self, value| match value {
+            Value::Number(number) => number,
+            Value::Call(call) => Number::new(Operation::Call(call)),
+            Value::Pointer(_) => for_pointer.clone(),
             _ => Number::UNKNOWN,
-        }
+        };
+        self.fold_choices(value, leaf, Number::select)
     }
 
     /// A value that has been read, as an integer of the given type.
