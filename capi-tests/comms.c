@@ -121,12 +121,72 @@ TEST(pids_by_name_come_newest_first)
 	CHECK_INT(tep_cmdline_pid(tep, NULL), -1);
 }
 
+TEST(after_a_lookup_the_lowest_pid_comes_first)
+{
+	tep_parse_saved_cmdlines(tep, "7 sh\n3 sh\n9 sh\n");
+	comm(3);
+	CHECK_INT(tep_cmdline_pid(tep, tep_data_pid_from_comm(tep, "sh", NULL)), 3);
+}
+
 TEST_OURS(pids_by_name_still_end_after_a_lookup)
 {
-	const char *pids;
+	struct tep_cmdline *newest;
 
-	tep_parse_saved_cmdlines(tep, "7 sh\n3 cat\n9 sh\n");
+	tep_parse_saved_cmdlines(tep, "7 sh\n3 cat\n265 sh\n9 sh\n");
+	newest = tep_data_pid_from_comm(tep, "sh", NULL);
 	comm(3);
-	pids = pids_of("sh");
-	CHECK(!strcmp(pids, " 7 9") || !strcmp(pids, " 9 7"));
+	CHECK_STR(pids_of("sh"), " 7 9 265");
+	/* A search that began before the lookup keeps its order. */
+	CHECK_INT(tep_cmdline_pid(tep, tep_data_pid_from_comm(tep, "sh", newest)), 265);
+}
+
+TEST(after_a_lookup_the_idle_task_takes_any_name_and_keeps_none)
+{
+	comm(3);
+	CHECK_INT(tep_register_comm(tep, "swapper/0", 0), 0);
+	CHECK_INT(tep_register_comm(tep, "swapper/1", 0), 0);
+	CHECK_INT(tep_override_comm(tep, "swapper/2", 0), 0);
+	CHECK_STR(pids_of("swapper/0"), "");
+	CHECK_STR(pids_of("swapper/2"), "");
+}
+
+TEST(a_name_may_end_in_a_space)
+{
+	CHECK_INT(tep_parse_saved_cmdlines(tep, "42 Compositor Job \n"), 0);
+	CHECK_STR(pids_of("Compositor Job "), " 42");
+	CHECK_STR(comm(42), "Compositor Job ");
+}
+
+TEST(pids_that_share_their_low_bits)
+{
+	char name[16];
+
+	for (int round = 0; round < 2; round++)
+		for (unsigned int bit = 8; bit < 31; bit++) {
+			sprintf(name, "t%u", bit);
+			if (round)
+				CHECK_STR(comm(5 | 1U << bit), name);
+			else
+				CHECK_INT(tep_register_comm(tep, name, 5 | 1U << bit), 0);
+		}
+	CHECK_STR(comm(5), "<...>");
+}
+
+TEST_OURS(an_old_name_keeps_its_text_through_fifteen_others)
+{
+	static const char *const shapes[] = { "n%d", "%30d", "%31d", "%200d" };
+	char name[256], first[256];
+
+	for (int pid = 1; pid <= (int)COUNT(shapes); pid++) {
+		const char *held = NULL;
+
+		for (int i = 0; i < 100; i++) {
+			sprintf(name, shapes[pid - 1], i);
+			CHECK_INT(tep_override_comm(tep, name, pid), 0);
+			CHECK_STR(comm(pid), name);
+			if (i % 16 == 0)
+				held = comm(pid), strcpy(first, name);
+			CHECK_STR(held, first);
+		}
+	}
 }

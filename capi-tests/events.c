@@ -191,3 +191,42 @@ TEST(field_lists_are_the_callers)
 		  " common_type common_flags common_preempt_count common_pid");
 	CHECK_STR(names(tep_event_fields(add_event("test", "bare", 1, "", "\"\""))), "");
 }
+
+/* The kernel gives a removed probe's id to the next probe, and libtracefs then looks that up by name. */
+TEST(a_reused_id_follows_the_lookup_by_name)
+{
+	struct tep_event *first = add_event("kprobes", "first", PAIR_ID, PAIR_FIELDS, "\"a=%d\", REC->a");
+	struct tep_event *second = add_event("kprobes", "second", PAIR_ID, PAIR_FIELDS, "\"b=%d\", REC->b");
+
+	CHECK(tep_find_event_by_name(tep, "kprobes", "second") == second);
+	CHECK_STR(info(pair_record(1, 2)), "b=2");
+	CHECK(tep_find_event_by_name(tep, "kprobes", "first") == first);
+	CHECK_STR(info(pair_record(1, 2)), "a=1");
+}
+
+TEST_OURS(the_newest_different_format_has_its_id)
+{
+	static const int ids[] = { PAIR_ID, 1 << 20 };
+
+	for (size_t i = 0; i < COUNT(ids); i++) {
+		const char *name = i ? "large" : "small";
+		struct tep_event *old = add_event("kprobes", name, ids[i], PAIR_FIELDS, "\"a=%d\", REC->a"), *new;
+
+		CHECK(tep_find_event_by_name(tep, "kprobes", name) == old);
+		new = add_event("kprobes", name, ids[i], PAIR_FIELDS, "\"b=%d\", REC->b");
+		add_event("kprobes", name, ids[i], PAIR_FIELDS, "\"b=%d\", REC->b");
+		CHECK(tep_find_event_by_name(tep, "kprobes", name) == new);
+		CHECK(tep_find_event(tep, ids[i]) == new);
+	}
+}
+
+TEST_OURS(a_filter_reads_a_reused_id_by_its_new_format)
+{
+	struct tep_event_filter *filter = tep_filter_alloc(tep);
+
+	add_event("kprobes", "first", PAIR_ID, FIELD("int v", 8, 4, 1), "\"\"");
+	add_event("kprobes", "second", PAIR_ID, FIELD("int v", 12, 4, 1), "\"\"");
+	CHECK_INT(tep_filter_add_filter_str(filter, "kprobes: v == 2"), 0);
+	CHECK_INT(tep_filter_match(filter, pair_record(1, 2)), FILTER_MATCH);
+	tep_filter_free(filter);
+}

@@ -222,3 +222,26 @@ TEST(error_texts_at_the_edges)
 	CHECK_INT(tep_strerror(tep, 0, text, sizeof(text)), 0);
 	CHECK_STR(text, strerror(0));
 }
+
+TEST(an_errno_gives_the_result_of_strerror_r)
+{
+	char text[64];
+
+	CHECK_INT(tep_strerror(tep, ENOENT, text, 4), ERANGE);
+	CHECK_STR(text, "No ");
+#ifdef __GLIBC__
+	CHECK_INT(tep_strerror(tep, 9999, text, sizeof(text)), EINVAL);
+#endif
+}
+
+TEST(junk_in_a_header_page_or_among_strings_is_passed_over)
+{
+	char header[] = FIELD("u64 timestamp", 0, 8, 0) FIELD("local_t commit", 8, 4, 1) "junk\n", junk[] = "junk";
+
+	CHECK_INT(tep_parse_header_page(tep, header, strlen(header), 8), 0);
+	CHECK_INT(tep_parse_header_page(tep, junk, strlen(junk), 8), 0);
+	CHECK_INT(tep_get_header_timestamp_size(tep), 8);
+	CHECK_INT(tep_get_header_page_size(tep), 4);
+	CHECK_INT(tep_parse_printk_formats(tep, "junk\n0xffffffff82000000 : \"hello\"\n"), 0);
+	CHECK_STR((add_rich("\"%s\", REC->str"), info(rich_record())), "hello");
+}

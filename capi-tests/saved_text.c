@@ -78,6 +78,8 @@ STYLE_TEST(printk_formats)
 
 STYLE_TEST(saved_cmdlines)
 {
+	/* Blanks at the end of a line are part of the task's name. */
+	style &= ~TRAILING_BLANKS;
 	CHECK_INT(tep_parse_saved_cmdlines(tep, saved("1 init\n2 Web Content\n3 caf\351\377\n4 12 %s\n", style)), 0);
 	CHECK_STR(tep_data_comm_from_pid(tep, 1), "init");
 	CHECK_STR(tep_data_comm_from_pid(tep, 2), "Web Content");

@@ -25,10 +25,10 @@ TEST_OURS(getters_fail_exactly_when_the_field_is_cut)
 	unsigned long long value;
 	int length;
 
-	for (int size = 0; size <= whole->size; size++) {
+	for (int size = 8; size <= whole->size; size++) {
 		struct tep_record cut = cut_record(whole, size);
 
-		CHECK_INT(tep_get_common_field_val(NULL, event, "common_pid", &cut, &value, 0), size < 8 ? -1 : 0);
+		CHECK_INT(tep_get_common_field_val(NULL, event, "common_pid", &cut, &value, 0), 0);
 		CHECK_INT(tep_get_field_val(NULL, event, "i", &cut, &value, 0), size < 12 ? -1 : 0);
 		CHECK_INT(tep_get_any_field_val(NULL, event, "big", &cut, &value, 0), size < 112 ? -1 : 0);
 		CHECK_INT(!tep_get_field_raw(NULL, event, "comm", &cut, &length, 0), size < 48);
@@ -36,13 +36,76 @@ TEST_OURS(getters_fail_exactly_when_the_field_is_cut)
 		CHECK_INT(!tep_get_field_raw(NULL, event, "rel", &cut, &length, 0), size < 165);
 		CHECK_INT(tep_print_num_field(&out, "%llu", event, "u", &cut, 0) < 0, size < 16);
 		CHECK_INT(tep_print_func_field(&out, "%s", event, "ip", &cut, 0) < 0, size < 24);
-		CHECK_INT(tep_data_type(tep, &cut), size < 2 ? -1 : RICH_ID);
-		CHECK_INT(tep_data_flags(tep, &cut), size < 3 ? -1 : 0);
-		CHECK_INT(tep_data_preempt_count(tep, &cut), size < 4 ? -1 : 0);
-		CHECK_INT(tep_data_pid(tep, &cut), size < 8 ? -1 : SAMPLE_PID);
-		CHECK_INT(tep_record_is_event(&cut, event), size >= 2);
-		CHECK_INT(tep_find_event_by_record(tep, &cut) == event, size >= 2);
+		CHECK_INT(tep_data_type(tep, &cut), RICH_ID);
+		CHECK_INT(tep_data_flags(tep, &cut), 0);
+		CHECK_INT(tep_data_preempt_count(tep, &cut), 0);
+		CHECK_INT(tep_data_pid(tep, &cut), SAMPLE_PID);
+		CHECK(tep_record_is_event(&cut, event));
+		CHECK(tep_find_event_by_record(tep, &cut) == event);
 	}
+}
+
+/* PowerTOP sets only `data`. Nothing past the field that is asked for may be read. */
+TEST(getters_take_a_size_under_eight_as_not_set)
+{
+	static const int sizes[] = { 0, 1, 7, -1, (int)0xfefefefe };
+	struct tep_event *event = add_rich("\"\"");
+	struct tep_record *whole = rich_record();
+	unsigned long long value = 0;
+	int length = 0;
+
+	add_sample_tables();
+	for (size_t i = 0; i < COUNT(sizes); i++) {
+		struct tep_record unset = cut_record(whole, 24);
+
+		unset.size = sizes[i];
+		CHECK_INT(tep_data_type(tep, &unset), RICH_ID);
+		CHECK_INT(tep_data_pid(tep, &unset), SAMPLE_PID);
+		CHECK_INT(tep_data_flags(tep, &unset), 0);
+		CHECK_INT(tep_data_preempt_count(tep, &unset), 0);
+		CHECK(tep_record_is_event(&unset, event));
+		CHECK_INT(tep_find_event_by_record(tep, &unset) == event, sizes[i] >= 0);
+		CHECK_INT(tep_get_field_val(NULL, event, "u", &unset, &value, 0), 0);
+		CHECK_INT(value, 0xdeadbeef);
+		CHECK_INT(tep_get_common_field_val(NULL, event, "common_pid", &unset, &value, 0), 0);
+		CHECK_INT(value, SAMPLE_PID);
+		CHECK_WRITES(tep_print_num_field(&out, "%llx", event, "u", &unset, 0), "deadbeef");
+		CHECK_WRITES(tep_print_func_field(&out, "%s", event, "ip", &unset, 0), "alpha/0x10");
+
+		unset = cut_record(whole, 141);
+		unset.size = sizes[i];
+		CHECK_STR(tep_get_field_raw(NULL, event, "name", &unset, &length, 0), "sda1");
+		CHECK_INT(length, 5);
+	}
+}
+
+TEST_OURS(a_record_without_a_size_ends_with_its_page)
+{
+	struct tep_event *event = add_event("test", "pair", PAIR_ID, FIELD("int a", 4092, 4, 1) FIELD("int b", 4096, 4, 1), "\"\"");
+	struct tep_record *whole = new_record(PAIR_ID, 8192), unset = cut_record(whole, 4096);
+	unsigned long long value;
+
+	unset.size = 0;
+	CHECK_INT(tep_get_field_val(NULL, event, "a", &unset, &value, 0), 0);
+	CHECK_INT(tep_get_field_val(NULL, event, "b", &unset, &value, 0), -1);
+	tep_set_page_size(tep, 8192);
+	unset.data = whole->data;
+	CHECK_INT(tep_get_field_val(NULL, event, "b", &unset, &value, 0), 0);
+}
+
+static int read_b(struct trace_seq *s, struct tep_record *record, struct tep_event *event, void *unused __maybe_unused)
+{
+	return tep_print_num_field(s, "%llu", event, "b", record, 1) < 0;
+}
+
+/* Its getters would take the size as not set. */
+TEST_OURS(a_record_under_eight_bytes_reaches_no_handler)
+{
+	struct tep_record cut = cut_record(pair_record(1, 2), 7);
+
+	add_pair()->handler = read_b;
+	CHECK_STR(info(pair_record(1, 2)), "2");
+	CHECK_STR(info(&cut), "a=<outside record> b=<outside record>");
 }
 
 TEST_OURS(a_filter_never_matches_on_a_cut_field)

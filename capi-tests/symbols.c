@@ -1,4 +1,7 @@
 /* Kernel symbols: kallsyms, the resolver, and addresses of an earlier boot. */
+#include <limits.h>
+#include <pthread.h>
+
 #include "sample.h"
 
 static const char *function(unsigned long long address)
@@ -65,11 +68,29 @@ TEST(far_past_a_modules_function_only_marked_data_has_no_name)
 	CHECK_STR(function(0x250000), is_ours() ? NULL : "arm");
 }
 
-TEST(a_bad_line_stops_the_parse)
+TEST_OURS(a_bad_line_costs_no_other_symbol)
 {
 	CHECK_INT(tep_parse_kallsyms(tep, "100 T first\n200 T second\nnonsense\n300 T third\n"), -1);
-	CHECK_INT(tep_get_function_count(tep), 2);
+	CHECK_INT(tep_get_function_count(tep), 3);
 	CHECK_STR(function(0x100), "first");
+	CHECK_STR(function(0x300), "third");
+}
+
+TEST(a_line_without_a_type_is_no_error)
+{
+	CHECK_INT(tep_parse_kallsyms(tep, "100 T first\n200   note\t[mod]\n300 t third\t[mod]\n"), 0);
+	CHECK_STR(function(0x300), "third");
+}
+
+TEST_OURS(constant_strings_have_moved_since_the_last_boot)
+{
+	struct tep_record *record = rich_record();
+
+	add_sample_tables();
+	add_rich("\"%s\", REC->str");
+	CHECK_INT(tep_parse_last_boot_info(tep, "ffffffff83000000\t[kernel]\n"), 0);
+	put_number(record, 112, 8, GREETING + 0x2000000);
+	CHECK_STR(info(record), "hello");
 }
 
 TEST(empty_kallsyms)
@@ -193,4 +214,27 @@ TEST(bad_boot_information)
 	CHECK_INT(tep_parse_last_boot_info(tep, nonsense), -1);
 	CHECK_INT(tep_load_modules(tep, nonsense, strlen(nonsense)), -1);
 	CHECK_STR(function(ALPHA), "alpha");
+}
+
+static void *load_and_look_up(void *unused __maybe_unused)
+{
+	add_sample_tables();
+	tep_register_function(tep, "unordered", 0x100, NULL);
+	CHECK_STR(function(ALPHA), "alpha");
+	CHECK_STR(function(0x100), "unordered");
+	CHECK_STR(tep_data_comm_from_pid(tep, 1), "init");
+	renew_handle();
+	return NULL;
+}
+
+TEST(tables_fit_a_small_stack)
+{
+	size_t size = 32 << 10;
+	pthread_attr_t small;
+	pthread_t thread;
+
+	pthread_attr_init(&small);
+	REQUIRE(!pthread_attr_setstacksize(&small, size < (size_t)PTHREAD_STACK_MIN ? (size_t)PTHREAD_STACK_MIN : size));
+	REQUIRE(!pthread_create(&thread, &small, load_and_look_up, NULL));
+	pthread_join(thread, NULL);
 }

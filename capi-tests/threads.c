@@ -2,6 +2,9 @@
 #include <event-utils.h>
 #include <pthread.h>
 #include <sched.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "sample.h"
 
@@ -9,7 +12,7 @@
 
 static pthread_barrier_t all_ready;
 static struct tep_event_filter *filter;
-static struct tep_record *rich, *bprint, *pairs[64];
+static struct tep_record *rich, *renamed, *bprint, *pairs[64];
 
 static void run_threads(void *(*body)(void *))
 {
@@ -57,6 +60,12 @@ static void *search_and_print(void *number)
 		const char *comm = tep_data_comm_from_pid(tep, 2000 + i);
 
 		tep_ref(tep);
+		/* As rasdaemon does before each record. */
+		tep_set_file_bigendian(tep, TEP_LITTLE_ENDIAN);
+		snprintf(wanted, sizeof(wanted), "renamed%d", i);
+		CHECK_INT(tep_override_comm(tep, wanted, 9), 0);
+		tep_print_event(tep, &s, renamed, "%s", TEP_PRINT_COMM);
+		CHECK(tep_list_events(tep, TEP_EVENT_SORT_ID));
 		CHECK(!strcmp(comm, "<...>") || atoi(comm + 4) == 2000 + i);
 		snprintf(wanted, sizeof(wanted), "rich a=%d b=0", 2000 + i);
 		CHECK_STR(printed(&s, pairs[i], TEP_PRINT_INFO), wanted);
@@ -83,6 +92,8 @@ static void *search_and_print(void *number)
 TEST_OURS(threads_look_up_filter_and_print_while_handlers_register_comms)
 {
 	rich = rich_record();
+	renamed = rich_record();
+	put_number(renamed, 4, 4, 9);
 	bprint = new_record(6, 28);
 	put_number(bprint, 8, 8, BETA);
 	put_number(bprint, 16, 8, 0x100);
@@ -131,6 +142,54 @@ TEST_OURS(threads_parse_into_handles_of_their_own)
 {
 	pairs[0] = pair_record(1, 2);
 	run_threads(use_a_private_handle);
+}
+
+static bool stop;
+
+/* Everything that changes what threads share. */
+static bool use_shared_state(int round)
+{
+	struct trace_seq s;
+	bool worked;
+
+	trace_seq_init(&s);
+	tep_print_event(tep, &s, rich, "%s", TEP_PRINT_INFO);
+	worked = !strcmp(s.buffer, "alpha") && !tep_override_comm(tep, round % 2 ? "a" : "b", 1 + round % 50000) &&
+		 !tep_plugin_add_option("forked", "1") && tep_list_events(tep, round % 3);
+	trace_seq_destroy(&s);
+	return worked;
+}
+
+static void *keep_busy(void *unused)
+{
+	for (int round = 0; !__atomic_load_n(&stop, __ATOMIC_RELAXED); round++)
+		if (!use_shared_state(round) || is_slow())
+			sched_yield();
+	return unused;
+}
+
+/* A child that inherited a held lock would wait until its alarm. */
+TEST_OURS(a_child_of_fork_finds_nothing_locked)
+{
+	pthread_t thread;
+	int status;
+
+	rich = rich_record();
+	add_sample_tables();
+	add_rich("\"%ps\", REC->ip");
+	REQUIRE(!pthread_create(&thread, NULL, keep_busy, NULL));
+	for (int round = 0; round < (is_slow() ? 2 : 200); round++) {
+		pid_t child = fork();
+
+		if (!child) {
+			alarm(60);
+			/* Being killed skips a leak checker's report on the other thread's memory. */
+			raise(use_shared_state(round) ? SIGKILL : SIGTERM);
+		}
+		REQUIRE(waitpid(child, &status, 0) == child && WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL);
+	}
+	__atomic_store_n(&stop, true, __ATOMIC_RELAXED);
+	CHECK_INT(pthread_join(thread, NULL), 0);
 }
 
 static int callbacks;

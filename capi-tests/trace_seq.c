@@ -227,3 +227,45 @@ TEST(conversions_equal_those_of_the_c_library)
 		}
 	}
 }
+
+/* With each length, the buffer has to grow at another point, or not at all. */
+TEST_OURS(a_sequence_takes_its_own_text)
+{
+	static const char *const formats[] = { NULL, "%s", "<%s>", "%s%s", "%d%-9s|%.5s", "%2$s%1$d", "%s%f" };
+	static const size_t lengths[] = { 0, 1, 100, 2040, 2048, 4030, 4095, 4096, 200000 };
+
+	for (size_t i = 0; i < COUNT(formats) * COUNT(lengths); i++) {
+		const char *format = formats[i % COUNT(formats)];
+		char *old, *added = NULL;
+
+		trace_seq_destroy(&out);
+		trace_seq_init(&out);
+		for (size_t at = 0; at < lengths[i / COUNT(formats)]; at++)
+			trace_seq_putc(&out, 'a' + at % 26);
+		old = strdup(out.buffer);
+#define APPENDS(wanted, got)                        \
+	do {                                        \
+		int length = asprintf wanted;       \
+		CHECK_INT(got, length);             \
+	} while (0)
+		if (!format)
+			APPENDS((&added, "%s", old), trace_seq_puts(&out, out.buffer));
+		else if (strchr(format, 'd'))
+			APPENDS((&added, format, 7, old, old), trace_seq_printf(&out, format, 7, out.buffer, out.buffer));
+		else if (strchr(format, 'f'))
+			APPENDS((&added, format, old, 0.5), trace_seq_printf(&out, format, out.buffer, 0.5));
+		else
+			APPENDS((&added, format, old, old), trace_seq_printf(&out, format, out.buffer, out.buffer));
+		CHECK(!strncmp(out.buffer, old, strlen(old)));
+		CHECK_STR(out.buffer + strlen(old), added);
+		free(old);
+		free(added);
+	}
+}
+
+TEST_OURS(a_format_may_lie_in_the_sequence)
+{
+	trace_seq_puts(&out, "%5000d|");
+	CHECK_INT(trace_seq_printf(&out, out.buffer, 7), 5001);
+	CHECK_STR(out.buffer + 5006, "7|");
+}

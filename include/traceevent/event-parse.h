@@ -96,9 +96,6 @@ extern "C" {
     _PE(NO_FILTER, "no filters exists"), \
     _PE(FILTER_MISS, "record does not match to filter")
 
-/* A task, as `tep_data_pid_from_comm` finds it. Its members are private. */
-struct tep_cmdline;
-
 struct kbuffer;
 struct tep_record;
 struct tep_format_field;
@@ -504,6 +501,9 @@ enum tep_plugin_load_priority {
     TEP_PLUGIN_LAST,
 };
 
+/* A task that `tep_data_pid_from_comm` found. Its members are private. */
+struct tep_cmdline;
+
 /* A registered print function. Its members are private. */
 struct tep_function_handler;
 
@@ -558,7 +558,10 @@ struct tep_record {
     long long missed_events;
     /* Its size with its ring-buffer header. */
     int record_size;
-    /* The size of `data`. Nothing past it is read. */
+    /*
+     * The size of `data`. Nothing past it is read. To `tep_data_*` and the getters of fields, a size
+     * under 8 means that it was not set.
+     */
     int size;
     /* Its fields, the common ones first. */
     void *data;
@@ -1007,7 +1010,7 @@ int tep_get_cpus(struct tep_handle *tep);
  * Stores the number of CPUs of the traced machine.
  *
  * Requires:
- * `tep` is NULL or a live handle that no other thread uses.
+ * `tep` is NULL or a live handle. Unless the value stays the same, no other thread uses it.
  */
 void tep_set_cpus(struct tep_handle *tep, int cpus);
 
@@ -1024,7 +1027,7 @@ int tep_get_long_size(struct tep_handle *tep);
  * the page header, or else from this machine. It may be set before or after events are parsed.
  *
  * Requires:
- * `tep` is NULL or a live handle that no other thread uses.
+ * `tep` is NULL or a live handle. Unless the value stays the same, no other thread uses it.
  */
 void tep_set_long_size(struct tep_handle *tep, int long_size);
 
@@ -1040,7 +1043,7 @@ int tep_get_page_size(struct tep_handle *tep);
  * Stores the size of a memory page on the traced machine.
  *
  * Requires:
- * `tep` is NULL or a live handle that no other thread uses.
+ * `tep` is NULL or a live handle. Unless the value stays the same, no other thread uses it.
  */
 void tep_set_page_size(struct tep_handle *tep, int page_size);
 
@@ -1106,7 +1109,7 @@ bool tep_is_file_bigendian(struct tep_handle *tep);
  * Sets the byte order of the traced machine, as a `tep_endian`.
  *
  * Requires:
- * `tep` is NULL or a live handle that no other thread uses.
+ * `tep` is NULL or a live handle. Unless the value stays the same, no other thread uses it.
  */
 void tep_set_file_bigendian(struct tep_handle *tep, enum tep_endian endian);
 
@@ -1123,15 +1126,15 @@ bool tep_is_local_bigendian(struct tep_handle *tep);
  * when it differs from the traced machine's. A new handle has it right already.
  *
  * Requires:
- * `tep` is NULL or a live handle that no other thread uses.
+ * `tep` is NULL or a live handle. Unless the value stays the same, no other thread uses it.
  */
 void tep_set_local_bigendian(struct tep_handle *tep, enum tep_endian endian);
 
 /*
- * Makes `tep_filter_add_filter_str` print each filter as it understood it, and end the program.
+ * Makes `tep_filter_add_filter_str` print each rule to `stdout`, as it understood it.
  *
  * Requires:
- * `tep` is NULL or a live handle that no other thread uses.
+ * `tep` is NULL or a live handle. Unless the value stays the same, no other thread uses it.
  */
 void tep_set_test_filters(struct tep_handle *tep, int test_filters);
 
@@ -1139,7 +1142,8 @@ void tep_set_test_filters(struct tep_handle *tep, int test_filters);
  * Reads the layout of a ring-buffer page from the text of tracefs's `events/header_page`.
  *
  * A `size` of 0 stands for a kernel too old to have that file; its layout follows from `long_size`.
- * Returns 0, or -1 for such a kernel and for a text that is not understood.
+ * Returns 0, or -1 for such a kernel or if memory ran out. A line that is not understood is passed
+ * over with a warning.
  *
  * Requires:
  * `tep` is NULL or a live handle that no other thread uses. `buf` has `size` bytes.
@@ -1154,7 +1158,7 @@ int tep_parse_header_page(struct tep_handle *tep, char *buf, unsigned long size,
  *
  * Returns `TEP_REGISTER_SUCCESS_OVERWRITE` if the event exists; any handler that it had is replaced.
  * Otherwise it returns `TEP_REGISTER_SUCCESS`, and the handler goes to the next matching event that
- * is parsed, the newest handler first.
+ * is parsed, the newest handler first. Returns `TEP_ERRNO__MEM_ALLOC_FAILED` if memory ran out.
  *
  * Requires:
  * `tep` is a live handle that no other thread uses. `func` stays callable while it is registered.
@@ -1192,6 +1196,7 @@ struct tep_event *tep_find_event(struct tep_handle *tep, int id);
 /*
  * Returns the event `name` of the system `sys`, or NULL. If `sys` is NULL and several systems have
  * the name, the result is the event that was looked up last, or else the one with the lowest id.
+ * If several events have its id, records with that id are from then on taken to be its own.
  *
  * Requires:
  * `tep` is a live handle, and `sys` and `name` are strings. Each may be NULL.
@@ -1199,7 +1204,7 @@ struct tep_event *tep_find_event(struct tep_handle *tep, int id);
 struct tep_event *tep_find_event_by_name(struct tep_handle *tep, const char *sys, const char *name);
 
 /*
- * Returns the event that a record belongs to, or NULL if it is unknown or the record is too short.
+ * Returns the event that a record belongs to, or NULL if it is unknown or the size is negative.
  *
  * Requires:
  * `tep` is a live handle, and `record` is a valid record. Either may be NULL.
@@ -1241,8 +1246,9 @@ struct tep_event *tep_get_first_event(struct tep_handle *tep);
 /*
  * Returns all events as a NULL-ended array in the order `sort_type`, a `tep_event_sort_type`.
  *
- * The handle owns the array. The next call sorts it again in place, or returns a new one if events
- * were added; the old one then stays readable. Threads should use `tep_list_events_copy`.
+ * The handle owns the array. The next call fills it again, or returns a new one if it has become
+ * too small; the old one then stays readable. Threads should use `tep_list_events_copy`. The result
+ * is NULL if memory ran out.
  *
  * Requires:
  * `tep` is NULL or a live handle.
@@ -1260,7 +1266,7 @@ struct tep_event **tep_list_events_copy(struct tep_handle *tep, enum tep_event_s
 /*
  * Returns the id of a record's event.
  *
- * The result is -1 if no event has been parsed, or if the record is too short.
+ * The result is -1 if no event has been parsed.
  *
  * Requires:
  * `tep` is a live handle, and `rec` is a valid record. Either may be NULL.
@@ -1270,7 +1276,7 @@ int tep_data_type(struct tep_handle *tep, struct tep_record *rec);
 /*
  * Returns the pid of the task that was running when a record was made.
  *
- * The result is -1 if no event has been parsed, or if the record is too short.
+ * The result is -1 if no event has been parsed.
  *
  * Requires:
  * `tep` is a live handle, and `rec` is a valid record. Either may be NULL.
@@ -1280,7 +1286,7 @@ int tep_data_pid(struct tep_handle *tep, struct tep_record *rec);
 /*
  * Returns the `common_preempt_count` of a record.
  *
- * The result is -1 if no event has been parsed, or if the record is too short.
+ * The result is -1 if no event has been parsed.
  *
  * Requires:
  * `tep` is a live handle, and `rec` is a valid record. Either may be NULL.
@@ -1290,7 +1296,7 @@ int tep_data_preempt_count(struct tep_handle *tep, struct tep_record *rec);
 /*
  * Returns the `trace_flag_type` bits of a record.
  *
- * The result is -1 if no event has been parsed, or if the record is too short.
+ * The result is -1 if no event has been parsed.
  *
  * Requires:
  * `tep` is a live handle, and `rec` is a valid record. Either may be NULL.
@@ -1299,11 +1305,12 @@ int tep_data_flags(struct tep_handle *tep, struct tep_record *rec);
 
 /*
  * Parses the text of an event's `format` file, and adds the event to the handle under the system
- * `sys`. The text is copied. Ids and names may repeat; lookups by id find the first such event.
+ * `sys`. The text is copied. Ids and names may repeat. A different format takes over an id,
+ * as when the kernel gives a removed probe's id to the next one.
  *
  * Returns 0, also when only the print format is bad: the event then has `TEP_EVENT_FL_FAILED` and
  * prints its raw fields. Otherwise it adds nothing and returns `TEP_ERRNO__MEM_ALLOC_FAILED` for a
- * bad name, `TEP_ERRNO__READ_ID_FAILED` or `TEP_ERRNO__READ_FORMAT_FAILED`.
+ * bad name or if memory ran out, `TEP_ERRNO__READ_ID_FAILED` or `TEP_ERRNO__READ_FORMAT_FAILED`.
  *
  * Requires:
  * `tep` is a live handle that no other thread uses, `buf` has `size` bytes, and `sys` is a string.
@@ -1619,8 +1626,8 @@ int tep_unregister_print_function(struct tep_handle *tep, tep_func_handler func,
 /*
  * Gives the task `pid` the name `comm`, unless it has one. The name is copied.
  *
- * Returns 0, or -1 with `errno` set to `EEXIST` if the task has a name. Until the first name is
- * looked up, a second name for a task is accepted, though the first stays in use.
+ * Returns 0, or -1 with `errno` set to `EEXIST` if the task has a name, or to `ENOMEM`. Until the
+ * first name is looked up, a second name for a task is accepted, though the first stays in use.
  *
  * Requires:
  * `tep` is a live handle, and `comm` is a string. Either may be NULL.
@@ -1629,8 +1636,9 @@ int tep_register_comm(struct tep_handle *tep, const char *comm, int pid);
 
 /*
  * Gives the task `pid` the name `comm`, in place of any that it has. The old name stays readable.
+ * It keeps its text until the task has had 16 other names, the last of which takes its place.
  *
- * Returns 0, or -1 if `tep` is NULL.
+ * Returns 0, or -1 if `tep` is NULL or memory ran out.
  *
  * Requires:
  * `tep` is a live handle, and `comm` is a string. Either may be NULL.
@@ -1641,6 +1649,7 @@ int tep_override_comm(struct tep_handle *tep, const char *comm, int pid);
  * Registers the task names in the text of tracefs's `saved_cmdlines`.
  *
  * Returns 0, or -1 if a line is not a pid and a name. All other lines are registered even so.
+ * If memory runs out it returns -1, and those before that point are registered.
  *
  * Requires:
  * `tep` is a live handle, and `buf` is a string. Either may be NULL.
@@ -1665,8 +1674,8 @@ bool tep_is_pid_registered(struct tep_handle *tep, int pid);
 const char *tep_data_comm_from_pid(struct tep_handle *tep, int pid);
 
 /*
- * Finds the tasks called `comm`, newest first. Pass NULL as `next` for the first, and each result
- * for the one after it.
+ * Finds the tasks called `comm`: newest first, or, once a name has been looked up, by rising pid.
+ * Pass NULL as `next` for the first, and each result for the one after it.
  *
  * Returns the task, for `tep_cmdline_pid`, or NULL if there are no more.
  *
@@ -1710,7 +1719,7 @@ void tep_reset_function_resolver(struct tep_handle *tep);
  * Registers the function `name` at `addr`, in the module `mod` if that is not NULL. The strings are
  * copied. Functions may be registered at any time, also after lookups.
  *
- * Returns 0, or -1 if `tep` or `name` is NULL.
+ * Returns 0, or -1 if `tep` or `name` is NULL, or if memory ran out.
  *
  * Requires:
  * `tep` is NULL or a live handle that no other thread uses. `name` and `mod` are NULL or strings.
@@ -1721,7 +1730,8 @@ int tep_register_function(struct tep_handle *tep, char *name, unsigned long long
  * Registers the symbols in the text of `/proc/kallsyms`, but for absolute ones and names that start
  * with `$`.
  *
- * Returns 0, or -1 at a line that is not understood. The symbols before it are registered.
+ * Returns 0, or -1 if a line is not understood; all other lines are registered even so. If memory
+ * runs out it returns -1, and none is registered.
  *
  * Requires:
  * `tep` is a live handle that no other thread uses, and `kallsyms` is a string. Either may be NULL.
@@ -1809,7 +1819,7 @@ void tep_print_funcs(struct tep_handle *tep);
  * Registers the string at the kernel address `addr`. `fmt` is spelt as in `printk_formats`: quotes
  * around it and a last `\n` are dropped.
  *
- * Returns 0, or -1 if an argument is NULL.
+ * Returns 0, or -1 if an argument is NULL or memory ran out.
  *
  * Requires:
  * `tep` is a live handle that no other thread uses, and `fmt` is a string. Either may be NULL.
@@ -1819,7 +1829,8 @@ int tep_register_print_string(struct tep_handle *tep, const char *fmt, unsigned 
 /*
  * Registers the strings in the text of tracefs's `printk_formats`.
  *
- * Returns 0, or -1 if a line is not an address and a string. All other lines are registered even so.
+ * Returns 0, or -1 if an argument is NULL or memory ran out. A line that is not an address and a
+ * string is passed over with a warning.
  *
  * Requires:
  * `tep` is a live handle that no other thread uses, and `buf` is a string. Either may be NULL.
@@ -1841,7 +1852,8 @@ void tep_print_printk(struct tep_handle *tep);
  * byte order. The data is copied, and replaces any that was loaded before. It names the arguments
  * of functions, and defines the enum constants and types that print formats use.
  *
- * Returns 0, or -1 if the data is not BTF or is cut short. The handle is then unchanged.
+ * Returns 0, or -1 if the data is not BTF or is cut short, or if memory ran out.
+ * The handle is then unchanged.
  *
  * Requires:
  * `tep` is NULL or a live handle that no other thread uses. `raw_data` is NULL or has `data_size`
@@ -1962,7 +1974,8 @@ int tep_filter_remove_event(struct tep_event_filter *filter, int event_id);
  * Returns `TEP_ERRNO__FILTER_MATCH` if it passes, `TEP_ERRNO__FILTER_MISS` if it does not,
  * `TEP_ERRNO__FILTER_NOT_FOUND` if its event has no rule, and `TEP_ERRNO__NO_FILTER` if the filter
  * has no rules at all. Returns `TEP_ERRNO__NOT_A_NUMBER` if it does not pass and a test had no
- * answer: a field is outside the record or is not a number, or a divisor is 0.
+ * answer: a field is outside the record or is not a number, or a divisor is 0. Returns
+ * `TEP_ERRNO__MEM_ALLOC_FAILED` if memory ran out.
  *
  * Requires:
  * `filter` is a live filter, and `record` is a valid record. Either may be NULL.
@@ -1973,7 +1986,7 @@ enum tep_errno tep_filter_match(struct tep_event_filter *filter, struct tep_reco
  * Returns the rule of a filter for the event `event_id`, as an expression that parses to the same
  * rule again.
  *
- * The caller releases the string with `free`. It is NULL if there is no such rule.
+ * The caller releases the string with `free`. It is NULL if there is no such rule, or no memory.
  *
  * Requires:
  * `filter` is NULL or a live filter.
@@ -1984,7 +1997,8 @@ char *tep_filter_make_string(struct tep_event_filter *filter, int event_id);
  * Replaces the rules of `dest` with those of `source`. The two may belong to different handles:
  * events are found by system and name, and fields by name.
  *
- * Returns 0, or -1 if a rule could not be copied. The other rules are copied even so.
+ * Returns 0, or -1 if a rule could not be copied. The other rules are copied even so. If
+ * memory runs out it returns -1, and `dest` is unchanged.
  *
  * Requires:
  * Each is NULL or a live filter. No other thread uses `dest`.
@@ -2041,7 +2055,7 @@ void tep_print_plugins(struct trace_seq *s,
  * Registers a table of options, and applies to it the settings made so far. Up to its first dot,
  * `name` is the plugin's name for entries that have no `plugin_alias`.
  *
- * Returns 0, or -1 if `options` is NULL.
+ * Returns 0, or -1 if `options` is NULL or memory ran out.
  *
  * Requires:
  * `name` is NULL or a string. `options` is NULL or an array that ends at an entry with no name, and
@@ -2057,7 +2071,7 @@ void tep_plugin_remove_options(struct tep_plugin_option *options);
  * and in every table that is registered later. A string option takes a copy of `val`. A switch is
  * turned on by `1` or `true`, off by `0` or `false`, and toggled by NULL.
  *
- * Returns 0, also if no table has the option yet; -1 if `name` is NULL.
+ * Returns 0, also if no table has the option yet; -1 if `name` is NULL or memory ran out.
  *
  * Requires:
  * `name` and `val` are each NULL or a string.
@@ -2092,7 +2106,7 @@ void tep_plugin_print_options(struct trace_seq *s);
  * Adds a folder to those in which plugins are looked for, before the standard ones or after them.
  * The path is copied. Among folders of one priority, the one added last is searched first.
  *
- * Returns 0, or -1 if `tep` or `path` is NULL.
+ * Returns 0, or -1 if `tep` or `path` is NULL, or if memory ran out.
  *
  * Requires:
  * `tep` is NULL or a live handle that no other thread uses. `path` is NULL or a string.
@@ -2126,8 +2140,9 @@ void tep_load_plugins_hook(struct tep_handle *tep,
 /*
  * Copies the text of `errnum`, which is a `tep_errno` or an ordinary `errno`, to `buf`.
  *
- * Returns 0, or -1 if the number is neither; `buf` is then unchanged. A text that does not fit is
- * cut, and always ends with a NUL.
+ * Returns 0, or -1 if the number is negative and no `tep_errno`; `buf` is then unchanged. A text
+ * that does not fit is cut, and always ends with a NUL. For an `errno` the result is that of
+ * `strerror_r`: `EINVAL` if the number is unknown, and `ERANGE` if its text was cut.
  *
  * Requires:
  * `buf` has room for `buflen` bytes. `tep` is not used and may be NULL.
@@ -2147,7 +2162,7 @@ void tep_set_loglevel(enum tep_loglevel level);
  * a sub-buffer, from `tep_parse_header_page` or `tep_set_page_size`, the kbuffer never reads
  * beyond it; the larger counts if both are set. It keeps no reference to the handle.
  *
- * Returns the kbuffer, to be freed with `kbuffer_free`, or NULL if `tep` is NULL.
+ * Returns the kbuffer, to be freed with `kbuffer_free`, or NULL if `tep` is NULL or memory ran out.
  *
  * Requires:
  * `tep` is NULL or a live handle.

@@ -72,14 +72,15 @@ struct kbuffer_raw_info {
  * 1 MiB. For data that may be damaged use `tep_kbuffer`, or compare `kbuffer_subbuffer_size` with
  * the real size after loading and before any other call.
  *
- * Returns the kbuffer, to be freed with `kbuffer_free`, or NULL if an argument is out of range.
+ * Returns the kbuffer, to be freed with `kbuffer_free`, or NULL if an argument is out of range
+ * or memory ran out.
  */
 struct kbuffer *kbuffer_alloc(enum kbuffer_long_size size, enum kbuffer_endian endian);
 
 /*
  * Copies a kbuffer. The copy is at the same place in the same sub-buffer, and moves on its own.
  *
- * Returns the copy, to be freed with `kbuffer_free`, or NULL if `kbuf` is NULL.
+ * Returns the copy, to be freed with `kbuffer_free`, or NULL if `kbuf` is NULL or memory ran out.
  *
  * Requires:
  * `kbuf` is NULL or a live kbuffer.

@@ -47,7 +47,8 @@ struct trace_seq {
 };
 
 /*
- * Appends text to a sequence, as `printf` would print it.
+ * Appends text to a sequence, as `printf` would print it. The format and its strings may lie in
+ * the sequence's own buffer.
  *
  * Returns the number of bytes appended, 0 if the sequence cannot be written to, or a negative
  * number if the format is bad.
@@ -95,7 +96,7 @@ void trace_seq_reset(struct trace_seq *s);
 void trace_seq_destroy(struct trace_seq *s);
 
 /*
- * Appends a string to a sequence.
+ * Appends a string to a sequence. It may lie in the sequence's own buffer.
  *
  * Returns its length, or 0 if the sequence cannot be written to.
  *

@@ -1,26 +1,17 @@
-//! The C interface of libtraceevent 1.9.0 over `tep-core`.
+//! The C interface of libtraceevent over `tep-core`, in layers. Each uses only those before it.
 //!
-//! An export converts its arguments, calls safe code inside [`ffi::guard`], and converts the result.
-//! Its doc comment becomes its comment in the header and its man page. An enum that comes from C is
-//! taken as an integer, since a caller can pass any value.
+//! 1. The crate `tep-ctypes` has the C structs and enums.
+//! 2. [`ffi`] turns pointers into references, and wraps what the C library provides.
+//! 3. [`state`] has what lies behind each C object, and all the logic.
+//! 4. [`exports`] convert their arguments, call the state, and convert the result.
 
-#![allow(non_camel_case_types)]
-
-mod btf;
-mod comms;
-mod error;
-mod event;
+mod exports;
 mod ffi;
-mod field;
-mod filter;
-mod handle;
-mod kbuffer;
-mod log;
-mod plugin;
-mod print;
-mod seq;
-mod settings;
-mod strings;
-mod symbols;
-pub mod types;
-mod varargs;
+mod state;
+
+pub use ffi::memory::Allocator;
+
+// The fuzz targets put a cap of their own around it.
+#[cfg(not(fuzzing))]
+#[global_allocator]
+static ALLOCATOR: Allocator = Allocator;

@@ -147,15 +147,23 @@ impl Comms {
     /// bad one. A task can put a newline in its name, so a bad line must not hide the rest.
     pub fn parse(&self, text: &[u8]) -> Result<(), LineError> {
         let mut result = Ok(());
-        for (number, line) in text::numbered_lines(text) {
-            let task = text::leading_number(line.trim_ascii_start(), 10)
-                .filter(|(_, name)| name.first().is_none_or(u8::is_ascii_whitespace))
-                .and_then(|(pid, name)| Some((i32::try_from(pid).ok()?, name.trim_ascii())));
-            match task {
-                Some((pid, name)) => _ = self.register(pid, name),
-                None => result = result.and(Err(LineError::new(number, line, "a pid and a name"))),
+        for line in saved_cmdlines(text) {
+            match line {
+                Ok((pid, name)) => _ = self.register(pid, name),
+                Err(error) => result = result.and(Err(error)),
             }
         }
         result
     }
+}
+
+/// The pid and the name in each line of tracefs's `saved_cmdlines`. A name that the kernel cut
+/// short may end in a space, which is kept.
+pub fn saved_cmdlines(text: &[u8]) -> impl Iterator<Item = Result<(i32, &[u8]), LineError>> {
+    text::numbered_lines(text).map(|(number, line)| {
+        text::leading_number(line.trim_ascii_start(), 10)
+            .filter(|(_, name)| name.first().is_none_or(u8::is_ascii_whitespace))
+            .and_then(|(pid, name)| Some((i32::try_from(pid).ok()?, name.trim_ascii_start())))
+            .ok_or_else(|| LineError::new(number, line, "a pid and a name"))
+    })
 }

@@ -27,6 +27,17 @@ impl<const N: usize> ShortText<N> {
         if at == text.len() { Some(Self(block)) } else { None }
     }
 
+    /// The text that [`Self::block`] gave.
+    #[inline]
+    pub fn from_block(block: [u8; N]) -> Self {
+        Self(block)
+    }
+
+    /// The text, then zeros, then its length.
+    pub fn block(&self) -> [u8; N] {
+        self.0
+    }
+
     /// Cuts a text of any length into pieces: those before the last, and the last.
     pub fn split(text: &[u8]) -> (impl Iterator<Item = Self>, Self) {
         let mut pieces = text.chunks(Self::MAX_LEN).filter_map(Self::new);

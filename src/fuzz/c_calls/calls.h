@@ -40,6 +40,8 @@ struct blob *blob(enum part usual);
 const char *name(void);
 /* Takes a choice of a record and of where to cut it. The caller frees its data. */
 struct tep_record new_record(void);
+/* The same for the getters, to which a size under 8 means that the record is whole. */
+struct tep_record new_getter_record(void);
 
 /* Runs the script's next call from inside a callback. */
 void reenter(void);

@@ -51,6 +51,7 @@ void find_name(void)
 
 static void walk_table(struct tep_print_flag_sym *entry)
 {
+	assert(entry);
 	for (; entry; entry = entry->next) {
 		assert(entry->value && entry->str);
 		touch_string(entry->value);
@@ -115,14 +116,15 @@ void walk_event(void)
 
 void read_fields(void)
 {
-	struct tep_record record = new_record();
+	struct tep_record record = new_getter_record();
 	const char *wanted = name();
 	unsigned long long value;
 	int len, err = next() & 1;
 	char *raw = tep_get_field_raw(&seq, event, wanted, &record, &len, err);
 
-	if (raw)
+	if (raw && record.size >= 8)
 		assert(raw >= (char *)record.data && len >= 0 && raw + len <= (char *)record.data + record.size);
+	touch(raw, raw ? len : 0);
 	tep_get_field_val(&seq, event, wanted, &record, &value, err);
 	tep_get_common_field_val(&seq, event, wanted, &record, &value, err);
 	if (!tep_get_any_field_val(&seq, event, wanted, &record, &value, err))

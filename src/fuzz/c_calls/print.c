@@ -26,8 +26,8 @@ void print_record(void)
 
 void print_fields(void)
 {
-	struct tep_record record = new_record();
 	unsigned choice = next();
+	struct tep_record record = choice % 8 == 4 || choice % 8 == 5 ? new_getter_record() : new_record();
 	int size = choice & 8 ? 4 : 8;
 
 	switch (choice % 8) {
@@ -74,15 +74,21 @@ static void compare_printf(void)
 		CHECK_PRINTF(format, width, precision, value & 1 ? NULL : "some text");
 }
 
+static const char *own_text(void)
+{
+	trace_seq_terminate(&seq);
+	return seq.buffer + (seq.len > 4096 ? seq.len - 4096 : 0);
+}
+
 void use_seq(void)
 {
 	char message[16];
 
 	switch (next() % 8) {
 	case 0: trace_seq_reset(&seq); break;
-	case 1: trace_seq_puts(&seq, name()); break;
+	case 1: trace_seq_puts(&seq, name() ?: own_text()); break;
 	case 2: trace_seq_putc(&seq, next()); break;
-	case 3: trace_seq_terminate(&seq); break;
+	case 3: trace_seq_printf(&seq, "%s|%9s", own_text(), own_text()); break;
 	case 4: seq.len -= seq.len > 0; break;
 	case 5: tep_strerror(tep, -100000 + (int)number(), message, next() % (sizeof(message) + 1)); break;
 	default: compare_printf();

@@ -78,6 +78,21 @@ struct tep_record new_record(void)
 	return record;
 }
 
+struct tep_record new_getter_record(void)
+{
+	struct tep_record record = new_record();
+	int page = tep_get_sub_buffer_data_size(tep) ? tep_get_sub_buffer_size(tep) : 0;
+	size_t largest = page < 0 || page > 4096 || tep_get_page_size(tep) > 4096 ? 1 << 20 : 4096;
+
+	if (record.size < 8) {
+		void *start = record.data;
+
+		record.data = memcpy(calloc(largest, 1), start, record.size);
+		free(start);
+	}
+	return record;
+}
+
 void touch(const void *data, size_t size)
 {
 	if (size)

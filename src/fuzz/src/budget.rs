@@ -3,9 +3,11 @@
 //! libFuzzer's own caps will not do: it counts wall time, which a busy machine inflates, and sees
 //! allocations only under a sanitizer.
 
-use std::alloc::{GlobalAlloc, Layout, System};
+use std::alloc::{GlobalAlloc, Layout};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
+
+use tep_capi::Allocator;
 
 pub struct Budget {
     cpu_time: Duration,
@@ -55,30 +57,30 @@ fn charge(size: usize) {
     }
 }
 
-// SAFETY: every call goes on to the system's allocator unchanged.
+// SAFETY: every call goes on to the library's allocator unchanged.
 unsafe impl GlobalAlloc for Capped {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         charge(layout.size());
-        // SAFETY: the caller's promise.
-        unsafe { System.alloc(layout) }
+        // SAFETY: the size of `layout` is not 0.
+        unsafe { Allocator.alloc(layout) }
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         charge(layout.size());
-        // SAFETY: the caller's promise.
-        unsafe { System.alloc_zeroed(layout) }
+        // SAFETY: the size of `layout` is not 0.
+        unsafe { Allocator.alloc_zeroed(layout) }
     }
 
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         IN_USE.fetch_sub(layout.size(), Relaxed);
         charge(size);
-        // SAFETY: the caller's promise.
-        unsafe { System.realloc(block, layout, size) }
+        // SAFETY: `block` is live with this layout, and `size` is valid for it.
+        unsafe { Allocator.realloc(block, layout, size) }
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         IN_USE.fetch_sub(layout.size(), Relaxed);
-        // SAFETY: the caller's promise.
-        unsafe { System.dealloc(block, layout) }
+        // SAFETY: `block` is live with this layout.
+        unsafe { Allocator.dealloc(block, layout) }
     }
 }

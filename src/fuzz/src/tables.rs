@@ -1,6 +1,6 @@
 //! The text tables of a trace: symbols, format strings and task names.
 
-use tep_core::comms::Comms;
+use tep_core::comms::saved_cmdlines;
 use tep_core::strings::Strings;
 use tep_core::symbols::Symbols;
 use tep_core::text::{leading_number, numbered_lines};
@@ -56,20 +56,10 @@ pub fn printk_formats(text: &[u8]) {
     }
 }
 
-/// Input: the text of `saved_cmdlines` twice: one is read before the first lookup, and one after.
-pub fn cmdlines(input: &[u8]) {
-    let comms = Comms::default();
-    for text in parts::<2>(input) {
-        _ = comms.parse(text);
-        let pids = numbered_lines(text).filter_map(|(_, line)| leading_number(line, 10));
-        for (pid, rest) in pids.take(SCANS) {
-            let pid = pid as i32;
-            let Some(name) = comms.get(pid).map(|name| name.to_bytes()) else { continue };
-            let mut named =
-                std::iter::successors(comms.find(name, None), |last| comms.find(name, Some(last)));
-            assert!(named.any(|task| task.pid == pid));
-            comms.replace(pid, rest);
-            assert_eq!(comms.get(pid).map(|name| name.to_bytes()), Some(rest));
-        }
+/// Input: the text of `saved_cmdlines`.
+pub fn cmdlines(text: &[u8]) {
+    assert_eq!(saved_cmdlines(text).count(), numbered_lines(text).count());
+    for (pid, name) in saved_cmdlines(text).flatten() {
+        assert!(pid >= 0 && !name.contains(&0) && !name.contains(&b'\n'));
     }
 }

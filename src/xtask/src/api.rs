@@ -13,6 +13,7 @@ use crate::splices::splice;
 use crate::topics::TOPICS;
 
 pub const SOURCE: &str = "src/capi/src";
+const TYPES: &str = "src/ctypes/src";
 const EXPORTS: &str = "src/capi/exports.txt";
 const UNEXPORTED: &str = "Not in the library";
 
@@ -54,7 +55,8 @@ impl Api {
 pub fn load() -> Result<Api> {
     let mut bindings = cbindgen::Builder::new()
         .with_config(config()?)
-        .with_src(Path::new(SOURCE).join("lib.rs"))
+        .with_src(Path::new(TYPES).join("lib.rs"))
+        .with_src(Path::new(SOURCE).join("exports/mod.rs"))
         .generate()?;
     let (constants, mut items) = (take(&mut bindings.constants), take(&mut bindings.items));
     let functions = take(&mut bindings.functions);
@@ -143,11 +145,8 @@ fn config() -> Result<Config> {
         ..Config::default()
     };
     config.function.deprecated_with_note = Some("__attribute__((deprecated({})))".into());
-    // A transparent wrapper in Rust, which cbindgen would look through. The template declares it.
-    config.export.rename.insert("tep_cmdline".into(), "struct tep_cmdline".into());
-    config.export.exclude.push("tep_cmdline".into());
     // Every public type is wanted, also those that no function mentions.
-    for path in rust_files(&Path::new(SOURCE).join("types"))? {
+    for path in rust_files(Path::new(TYPES))? {
         for name in read(path)?.lines().filter_map(declared_type) {
             if let Some(enumeration) = name.strip_suffix(ENUM_ALIAS) {
                 config.export.rename.insert(name.into(), format!("enum {enumeration}"));
@@ -178,7 +177,7 @@ fn render(bindings: &mut Bindings, name: &str) -> Result<String> {
 fn sources_by_topic() -> Result<Vec<(&'static str, String)>> {
     let mut sources = Vec::new();
     for (topic, modules) in TOPICS {
-        for module in modules.iter().map(|module| Path::new(SOURCE).join(module)) {
+        for module in modules.iter().map(|module| Path::new(SOURCE).join("exports").join(module)) {
             for path in rust_files(&module)? {
                 sources.push((*topic, read(path)?));
             }

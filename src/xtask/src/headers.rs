@@ -101,7 +101,7 @@ fn error_table(api: &Api) -> Result<String> {
         .skip_while(|line| !line.starts_with("__TEP_ERRNO__START"))
         .filter_map(|line| line.strip_prefix("TEP_ERRNO__")?.strip_suffix(','))
         .collect();
-    let source = read(format!("{SOURCE}/error.rs"))?;
+    let source = read(format!("{SOURCE}/state/error.rs"))?;
     let messages: Vec<_> = (source.lines().skip_while(|line| !line.starts_with("const MESSAGES")))
         .skip(1)
         .map_while(|line| line.trim().strip_suffix(','))

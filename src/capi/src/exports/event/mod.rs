@@ -1,0 +1,5 @@
+//! Events and records.
+
+mod handlers;
+mod lookup;
+mod parse;

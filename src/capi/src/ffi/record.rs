@@ -1,0 +1,72 @@
+//! A caller's `tep_record`.
+
+use std::ffi::c_int;
+use std::marker::PhantomData;
+use std::ptr::NonNull;
+
+use tep_ctypes::tep_record;
+
+/// The size of the common fields, which every record has.
+const SMALLEST_RECORD: c_int = 8;
+
+/// Reads a record's members one by one. No reference to the struct is made, because callers leave
+/// the others uninitialised.
+#[derive(Clone, Copy)]
+pub(crate) struct Record<'a>(NonNull<tep_record>, PhantomData<&'a [u8]>);
+
+impl<'a> Record<'a> {
+    /// `None` for NULL.
+    ///
+    /// # Safety
+    /// `record` is NULL or a record whose `data` has `size` bytes, or is whole if the size is not
+    /// set. Both stay valid while `record` is borrowed.
+    #[inline]
+    pub(crate) unsafe fn new(record: &'a *mut tep_record) -> Option<Self> {
+        NonNull::new(*record).map(|record| Self(record, PhantomData))
+    }
+
+    /// The data, as far as `size` says.
+    #[inline]
+    pub(crate) fn data(self) -> &'a [u8] {
+        self.first(self.size().try_into().unwrap_or(0))
+    }
+
+    /// Whether `size` can be a record's. PowerTOP and others fill in only `data`.
+    #[inline]
+    pub(crate) fn has_size(self) -> bool {
+        self.size() >= SMALLEST_RECORD
+    }
+
+    /// The data, of which `assumed_len` says how much there is if the size is not set.
+    #[inline]
+    pub(crate) fn data_or(self, assumed_len: impl FnOnce() -> usize) -> &'a [u8] {
+        self.first(if self.has_size() { self.size() as usize } else { assumed_len() })
+    }
+
+    #[inline]
+    fn first(self, len: usize) -> &'a [u8] {
+        // SAFETY: the record is valid for `'a`, and unless `data` is NULL it has `len` bytes.
+        unsafe {
+            let data = (*self.0.as_ptr()).data;
+            if data.is_null() { &[] } else { std::slice::from_raw_parts(data.cast(), len) }
+        }
+    }
+
+    #[inline]
+    pub(crate) fn size(self) -> c_int {
+        // SAFETY: the record is valid for `'a`.
+        unsafe { (*self.0.as_ptr()).size }
+    }
+
+    #[inline]
+    pub(crate) fn cpu(self) -> c_int {
+        // SAFETY: the record is valid for `'a`.
+        unsafe { (*self.0.as_ptr()).cpu }
+    }
+
+    #[inline]
+    pub(crate) fn time(self) -> u64 {
+        // SAFETY: the record is valid for `'a`.
+        unsafe { (*self.0.as_ptr()).ts }
+    }
+}
