@@ -1,6 +1,5 @@
 /* A daemon's life: handles come and go, and the heap does not grow. */
 #include <kbuffer.h>
-#include <malloc.h>
 
 #include "sample.h"
 
@@ -37,13 +36,6 @@ static void cycle(void)
 	tep_filter_free(filter);
 	kbuffer_free(tep_kbuffer(tep));
 	tep_unload_plugins(plugins, tep);
-}
-
-static long heap_in_use(void)
-{
-	struct mallinfo2 heap = mallinfo2();
-
-	return heap.uordblks + heap.hblkhd;
 }
 
 static void check_cycles(int cycles)

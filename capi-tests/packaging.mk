@@ -1,5 +1,6 @@
-# The source tarball, the Debian packages and their checks; see docs/packaging.md.
-.PHONY: dist install-test toolchain-test toolchain-check newcomer-test debs reproducible-check i386-check swap-check live-check
+# The source tarball, the packages and their checks; see docs/packaging.md.
+.PHONY: dist install-test toolchain-test toolchain-check newcomer-test debs rpms
+.PHONY: reproducible-check swap-check live-check i386-check aarch64-check musl-check packaged-crates-check
 
 DIST := $(BUILD)/libtraceevent-rs-$(VERSION).tar.gz
 DEBS := $(BUILD)/debs
@@ -32,6 +33,10 @@ $(ROOTS)/system.ready:
 	$(PACKAGE_CHECKS)/make-system $(SHARED) $(basename $@)
 	touch $@
 
+$(ROOTS)/crates.ready: $(PACKAGE_CHECKS)/make-crates-root
+	$< $(SHARED) $(basename $@)
+	touch $@
+
 # The real-time flavour has the osnoise tracer.
 $(ROOTS)/kernel.ready:
 	$(SHARED)/tools/debian-root bookworm amd64 $(basename $@) linux-image-rt-amd64
@@ -40,10 +45,14 @@ $(ROOTS)/kernel.ready:
 debs: dist $(ROOTS)/builder.ready
 	$(PACKAGE_CHECKS)/build-packages $(ROOTS)/builder $(DIST) $(DEBS)
 
-i386-check: dist $(ROOTS)/builder.ready
-	$(PACKAGE_CHECKS)/unpack $(DIST) $(ROOTS)/builder/build/i386
-	$(PACKAGE_CHECKS)/in-root $(ROOTS)/builder make -C /build/i386 capi-test \
-		CARGO_TARGET=i686-unknown-linux-gnu CC=i686-linux-gnu-gcc CXX=i686-linux-gnu-g++
+rpms: dist $(ROOTS)/builder.ready
+	$(PACKAGE_CHECKS)/build-rpms $(ROOTS)/builder $(DIST) $(BUILD)/rpms
+
+i386-check aarch64-check musl-check: %-check: dist $(ROOTS)/builder.ready
+	$(PACKAGE_CHECKS)/cross $(ROOTS)/builder $(DIST) $*
+
+packaged-crates-check: dist $(ROOTS)/crates.ready
+	$(PACKAGE_CHECKS)/packaged-crates $(ROOTS)/crates $(DIST)
 
 # These three test what `make debs` last built.
 reproducible-check:

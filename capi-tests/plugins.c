@@ -125,7 +125,7 @@ TEST(a_plugin_handles_events_while_it_is_loaded)
 	CHECK_STR(info(pair_record(1, 2)), "from the plugin");
 	CHECK_WRITES(tep_unload_plugins(list, tep), " -probe.so");
 	CHECK_STR(info(pair_record(1, 2)), "a=1 b=2");
-	CHECK(!dlopen("dir/probe.so", RTLD_NOW | RTLD_NOLOAD));
+	CHECK_INT(!dlopen("dir/probe.so", RTLD_NOW | RTLD_NOLOAD), dlclose_unmaps());
 }
 
 TEST_OURS(options_that_a_plugin_leaves_behind_go_when_it_is_unmapped)
@@ -141,7 +141,10 @@ TEST_OURS(options_that_a_plugin_leaves_behind_go_when_it_is_unmapped)
 	tep_plugin_print_options(&out);
 	CHECK_HAS(take_output(), "option:\tleft");
 	tep_unload_plugins(first, tep);
-	CHECK(!tep_plugin_list_options());
+	tep_plugin_print_options(&out);
+	CHECK_INT(!strstr(take_output(), "option:\tleft"), dlclose_unmaps());
+	if (dlclose_unmaps())
+		CHECK(!tep_plugin_list_options());
 }
 
 TEST(plugins_join_the_global_scope)

@@ -11,7 +11,8 @@ CAPI_FLAGS := -D_GNU_SOURCE -g -Wall -Wextra -Werror -fPIC -pthread -MMD \
 	-Icapi-tests/support -I$(CAPI_OUT) -I$(CAPI_INCLUDE) -I$(CAPI_INCLUDE)/traceevent
 CAPI_LINK = -pie -pthread -rdynamic -L$(BUILD)/lib -ltraceevent -ldl $(LDFLAGS)
 
-CAPI_NAMES := $(sort $(basename $(notdir $(wildcard capi-tests/*.c capi-tests/*.cc))))
+# An empty CXX says that the target has no C++ library.
+CAPI_NAMES := $(sort $(basename $(notdir $(wildcard capi-tests/*.c $(if $(CXX),capi-tests/*.cc)))))
 CAPI_OBJECTS := $(CAPI_NAMES:%=$(CAPI_OUT)/%.o)
 CAPI_PROGRAMS := $(CAPI_NAMES:%=$(CAPI_OUT)/%)
 CAPI_SUPPORT := $(CAPI_OUT)/support/harness.o $(CAPI_OUT)/support/sample.o
@@ -41,7 +42,7 @@ $(CAPI_OUT)/dlopen: $(CAPI_OUT)/dlopen.o $(CAPI_OUT)/support/harness.o
 
 # Fully static, as rtla can be. glibc warns of dlopen in such a program, so only a failure is shown.
 $(CAPI_OUT)/static: $(CAPI_OUT)/log_override.o $(CAPI_SUPPORT) lib
-	@$(CC) -static $(filter %.o,$^) $(BUILD)/lib/libtraceevent.a -pthread -ldl -o $@ 2>$@.log || \
+	@$(CC) -static $(filter %.o,$^) $(BUILD)/lib/libtraceevent.a -pthread -ldl $(LDFLAGS) -o $@ 2>$@.log || \
 		{ cat $@.log; false; }
 
 $(CAPI_OUT)/probe_plugin.so: $(CAPI_OUT)/support/probe_plugin.o

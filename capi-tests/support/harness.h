@@ -41,6 +41,10 @@ void test_teardown(void);
 bool is_ours(void);
 /* Whether valgrind or an emulator runs the test, with a heap, a pace and a size of its own. */
 bool is_slow(void);
+/* Whether dlclose unmaps a library that is no longer used. musl's never does. */
+bool dlclose_unmaps(void);
+/* The bytes that malloc has handed out: exactly with glibc, and elsewhere in whole pages. */
+long heap_in_use(void);
 /* The value of a variable that the runner must set. */
 const char *required_env(const char *name);
 /* Ends the test unless `function` lies in the library that the runner named. */
