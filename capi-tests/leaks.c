@@ -1,6 +1,7 @@
 /* A daemon's life: handles come and go, and the heap does not grow. */
 #include <kbuffer.h>
 
+#include "heap.h"
 #include "sample.h"
 
 #define SWITCH_FORMAT                                                                          \
@@ -40,7 +41,9 @@ static void cycle(void)
 
 static void check_cycles(int cycles)
 {
-	void *volatile ballast;
+	/* Volatile, or the compiler takes it that malloc changes no variable. */
+	void *(*volatile allocate)(size_t) = malloc;
+	void *ballast;
 	long before;
 
 	rich = rich_record();
@@ -50,18 +53,18 @@ static void check_cycles(int cycles)
 	put_bytes(switch_record, 32, "cat\0\0\0\0\0\10", 9);
 	for (int i = 0; i < (is_slow() ? 3 : 100); i++)
 		cycle();
-	/* Valgrind has its own heap, and finds leaks itself. */
+	/* Too many cycles for an emulator, and valgrind finds leaks itself. */
 	if (is_slow())
 		return;
 
-	before = heap_in_use();
+	before = heap_bytes;
 	for (int i = 0; i < cycles; i++)
 		cycle();
 	/* Block sizes vary a little; the smallest block, lost once a cycle, is 16 bytes. */
-	CHECK_INT((heap_in_use() - before) / (8L * cycles), 0);
-	before = heap_in_use();
-	ballast = malloc(16L * cycles);
-	CHECK(heap_in_use() - before >= 8L * cycles);
+	CHECK_INT((heap_bytes - before) / (8L * cycles), 0);
+	before = heap_bytes;
+	ballast = allocate(16L * cycles);
+	CHECK(heap_bytes - before >= 8L * cycles);
 	free(ballast);
 }
 

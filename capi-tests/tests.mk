@@ -54,7 +54,7 @@ capi-test: capi-programs $(CAPI_OUT)/static
 	@capi-tests/check-exports $(CAPI_LIBRARY) src/capi/exports.txt $(CAPI_OBJECTS)
 	@RUNNER='$(RUNNER)' capi-tests/run $(CAPI_LIBRARY) $(CAPI_PROGRAMS) $(CAPI_OUT)/static
 
-CAPI_VALGRIND := valgrind -q --error-exitcode=99 --leak-check=full \
+CAPI_VALGRIND := valgrind -q --error-exitcode=99 --leak-check=full --soname-synonyms=somalloc=nouserintercepts \
 	--show-leak-kinds=definite,indirect,possible --errors-for-leak-kinds=definite,indirect,possible
 
 capi-valgrind: capi-programs

@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <link.h>
-#include <malloc.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -42,35 +41,14 @@ bool is_slow(void)
 	return *required_env("RUNNER");
 }
 
+bool dlclose_unmaps(void)
+{
 #ifdef __GLIBC__
-bool dlclose_unmaps(void)
-{
 	return true;
-}
-
-long heap_in_use(void)
-{
-	struct mallinfo2 heap = mallinfo2();
-
-	return heap.uordblks + heap.hblkhd;
-}
 #else
-bool dlclose_unmaps(void)
-{
 	return false;
-}
-
-/* musl keeps no count, but its heap is in the process's data pages. */
-long heap_in_use(void)
-{
-	FILE *file = fopen("/proc/self/statm", "r");
-	long pages;
-
-	REQUIRE(file && fscanf(file, "%*d %*d %*d %*d %*d %ld", &pages) == 1);
-	fclose(file);
-	return pages * sysconf(_SC_PAGESIZE);
-}
 #endif
+}
 
 void give_up(const char *file, int line, const char *what)
 {

@@ -43,8 +43,6 @@ bool is_ours(void);
 bool is_slow(void);
 /* Whether dlclose unmaps a library that is no longer used. musl's never does. */
 bool dlclose_unmaps(void);
-/* The bytes that malloc has handed out: exactly with glibc, and elsewhere in whole pages. */
-long heap_in_use(void);
 /* The value of a variable that the runner must set. */
 const char *required_env(const char *name);
 /* Ends the test unless `function` lies in the library that the runner named. */

@@ -19,7 +19,7 @@ lib: $(BUILD)/lib/$(SONAME) $(BUILD)/lib/libtraceevent.so $(BUILD)/lib/libtracee
 $(CAPI_ARCHIVE): $(BUILD)/obj/capi.checked ;
 $(BUILD)/obj/capi.checked: $(RUST_INPUTS)
 	@$(call prepare,src/capi)
-	TEP_PLUGIN_DIR='$(COMPILED_PLUGINDIR)' $(CARGO_BUILD) build $(call manifest,src/capi) -p tep-capi --target $(TRIPLE) --profile $(PROFILE) $(CARGO_FLAGS)
+	$(CARGO_BUILD) build $(call manifest,src/capi) -p tep-capi --target $(TRIPLE) --profile $(PROFILE) $(CARGO_FLAGS)
 	@$(call update,$(CARGO_OUT)/$(PROFILE)/libtep_capi.a,$(CAPI_ARCHIVE)) && touch $@
 
 $(BUILD)/obj/shim/identity.o: Cargo.toml $(call settings,PLUGINDIR COMPILED_PLUGINDIR)
