@@ -8,8 +8,10 @@ import os
 import random
 import re
 import shutil
+import struct
 import subprocess
 import sys
+import tarfile
 import tempfile
 from pathlib import Path
 from typing import Callable, Iterator
@@ -44,6 +46,10 @@ CORRECTIONS: list[tuple[str, str, Callable[[re.Match[str]], str]]] = [
     ("kvm_mmu_", r"\\x00$", lambda _: ""),
 ]
 
+# What only one side can say, and is left out of both: the bits of a page's role, and the reasons for
+# a flush that Debian's plugin has no name for. `real_formats` checks both.
+UNLIKE = r"(?<= q\d) .*(?= root \d)|(?<=reason=)[\w ]*(?= \([45]\)$)"
+
 
 def corrected(line: str, event: str, long_size: int) -> str:
     for events_prefix, wrong, right in CORRECTIONS:
@@ -59,12 +65,12 @@ def run(command: list[str], script: str = "") -> list[str]:
     return (done.stdout + done.stderr).decode("latin-1").split("\n")[:-1]
 
 
-def report(title: str, pairs: Iterator[tuple[str, str, str]]) -> int:
+def report(title: str, pairs: Iterator[tuple[str, str, str]], left_out: str = UNLIKE) -> int:
     """Takes (case, expected, ours) for each line, and shows the first difference of each case."""
     lines, failed = 0, set()
     for case, expected, ours in pairs:
         lines += 1
-        if expected != ours and case not in failed:
+        if expected != ours and case not in failed and re.sub(left_out, "", expected) != re.sub(left_out, "", ours):
             failed.add(case)
             print(f"{case}\n  expected: {expected}\n      ours: {ours}")
     print(f"{title}: {lines} lines, {len(failed)} cases differ")
@@ -90,9 +96,58 @@ def constructed(peer: list[str], lib: Path, replay: str) -> Iterator[tuple[str, 
     our_lib, *ours = run([*peer, "--lib", str(lib), replay, str(lib / "traceevent/plugins")], text)
     if Path(our_lib).parent != lib or their_lib == our_lib:
         sys.exit(f"the wrong libraries were loaded: {their_lib} and {our_lib}")
-    for (event, machine, options), their_line, our_line in zip(cases, theirs, ours, strict=True):
+    _, *on_original = run([*peer, replay, str(lib / "traceevent/plugins")], text)
+    for (event, machine, options), their_line, *our_lines in zip(cases, theirs, ours, on_original, strict=True):
         expected = corrected(their_line, event.name, machine.long_size)
-        yield f"{event.name} {machine} {options}", expected, our_line
+        for library, our_line in zip(("our library", "1.9.0"), our_lines):
+            yield f"{event.name} {machine} {options} on {library}", expected, our_line
+
+
+def real_record(text: str, **values: int) -> str:
+    """The command that prints a record of an x86 format, with these values of at most 32 bits."""
+    offsets = {name: int(offset) for name, offset in re.findall(r"(\w+);\toffset:(\d+)", text)}
+    data = bytearray(128)
+    struct.pack_into("<H", data, 0, int(re.findall(r"ID: (\d+)", text)[0]))
+    for name in values.keys() & offsets.keys():
+        struct.pack_into("<I", data, offsets[name], values[name])
+    return f"record 0 0 {data.hex()}"
+
+
+def real_formats(peer: list[str], lib: Path, replay: str, kernel: Path) -> Iterator[tuple[str, str, str]]:
+    """Each reason has the name that Debian's plugin gives it, or else the format's. With BTF, a
+    page's role is read as its kernel lays it out."""
+    listing = "\n".join(run([*peer, "trace-cmd", "dump", "--events", "-i", str(kernel / "markers.dat")]))
+    ours, on_ours = str(lib / "traceevent/plugins"), [*peer, "--lib", str(lib)]
+
+    def format_of(event: str) -> str:
+        return str(re.findall(rf"(?s)name: {event}\n.*?print fmt: [^\n]*\n", listing)[0])
+
+    def script(system: str, text: str, commands: list[str]) -> str:
+        return "\n".join(["machine little 8", f"format {system} {text.encode().hex()}", *commands, ""])
+
+    for system, event, isa in ("tlb", "tlb_flush", 0), ("kvm", "kvm_exit", 1), ("kvm", "kvm_exit", 2):
+        text = format_of(event)
+        table = re.findall(r'\{ ([\da-fx +]+)(?:ull)?, "([^"]*)" \}', text.split("__print_")[max(isa, 1)])
+        codes = [sum(int(term, 0) for term in key.split("+")) for key, _ in table]
+        commands = script(system, text, [real_record(text, isa=isa, reason=code, exit_reason=code) for code in codes])
+        theirs = run([*peer, replay, DEBIAN_PLUGINS], commands)
+        for runner in peer, on_ours:
+            for (_, name), their_line, line in zip(table, theirs, run([*runner, replay, ours], commands), strict=True):
+                expected = re.sub(r"UNKNOWN \(\d+\)|(?<=reason=)(?= )", name, their_line)
+                yield f"{kernel.name} {event} {isa} {runner[2:]}", expected, line
+
+    with tarfile.open(kernel / "kernel.tar.xz") as archive:
+        btf = archive.extractfile("kernel/btf/vmlinux")
+        load_btf = f"btf {btf.read().hex() if btf else ''}"
+    text = format_of("kvm_mmu_get_page")
+    # Bit 11 is `invalid` in 6.1, and the last bit of `access` in 7.2.
+    page = real_record(text, gfn=0x100, role=4 | 1 << 11)
+    flags = "--- invalid" if "6.1" in kernel.name else "---x"
+    for commands, expected in (
+            (script("kvmmmu", text, [page]), "existing sp gfn 100 4 q0 WORD: 00000804 root 0 sync"),
+            (script("kvmmmu", text, [load_btf, page]),
+             f"sp gen 0 gfn 100 l4 8-byte q0 {flags} !nxe ad root 0 sync existing")):
+        yield f"{kernel.name} role", expected, run([*on_ours, replay, ours], commands)[0]
 
 
 def corpus(peer: list[str], lib: Path, alone: Path, folder: Path) -> Iterator[tuple[str, str, str]]:
@@ -116,7 +171,8 @@ def corpus(peer: list[str], lib: Path, alone: Path, folder: Path) -> Iterator[tu
         for their_line, our_line in itertools.zip_longest(theirs, ours, fillvalue="(no line)"):
             if their_line != our_line and (parts := re.match(r"(.*?\d: (\w+): )(.*)", their_line)):
                 their_line = parts[1] + corrected(parts[3], parts[2], long_size)
-            yield " ".join(arguments), their_line, our_line
+            # Debian's plugin prints jiffies as if they were milliseconds.
+            yield " ".join(arguments), their_line, re.sub(r"jiffies_to_msecs\((\d+)\)", r"\1", our_line)
 
 
 def main() -> int:
@@ -125,6 +181,8 @@ def main() -> int:
     shared, lib, replay = (Path(argument).resolve() for argument in sys.argv[1:])
     peer = [str(shared / "tools/peer"), "forky"]
     failures = report("constructed records", constructed(peer, lib, str(replay)))
+    for kernel in "x86_64-6.1-rt", "x86_64-7.2":
+        failures += report(kernel, real_formats(peer, lib, str(replay), shared / "corpus" / kernel), left_out="")
     with tempfile.TemporaryDirectory() as alone:
         shutil.copy(lib / "libtraceevent.so.1", alone)
         failures += report("corpus", corpus(peer, lib, Path(alone), shared / "corpus"))

@@ -8,7 +8,8 @@ from script import Event, Machine, Value, any_address, any_number
 
 def flags(letters: str) -> str:
     table = ", ".join(f'{{ {1 << bit:#x}, "{letter}" }}' for bit, letter in enumerate(letters))
-    return f'"%s", REC->prev_state ? __print_flags(REC->prev_state & 2047, "|", {table}) : "R"'
+    mask = f"((1 << {len(letters)}) - 1)"
+    return f'"%s", REC->prev_state ? __print_flags(REC->prev_state & {mask}, "|", {table}) : "R"'
 
 
 def calling(conversion: str, function: str) -> Event:
@@ -47,7 +48,6 @@ EVENTS = [
     SCSI, FRAME,
     Event("ftrace", "raw_data", "u32 id, char buf[]"),
     Event("sched", "sched_switch", SWITCH, flags("SDTtZXxKWPN")),
-    Event("sched", "sched_switch", SWITCH),
     Event("sched", "sched_switch", "int prev_pid, int prev_prio, int next_pid, int next_prio"),
     Event("sched", "sched_wakeup_new", f"{WAKEUP}, int success, int target_cpu"),
     Event("sched", "sched_wakeup", "int pid, int prio"),
@@ -61,7 +61,7 @@ EVENTS = [
         f"unsigned long {name}" for name in ("uaddr", "op", "val", "utime", "uaddr2", "val3"))),
     Event("kvm", "kvm_exit",
           "u32 exit_reason, unsigned long guest_rip, u32 isa, u64 info1, u64 info2"),
-    Event("kvm", "kvm_exit", "u32 exit_reason, unsigned long guest_rip"),
+    Event("kvm", "kvm_exit", "u32 exit_reason, unsigned long guest_rip, u32 isa"),
     Event("kvm", "kvm_nested_vmexit", f"u64 rip, {NESTED}"),
     Event("kvm", "kvm_nested_vmexit_inject", NESTED),
     *(Event("kvmmmu", f"kvm_mmu_{verb}_page", PAGE)
@@ -70,10 +70,10 @@ EVENTS = [
     Event("mac80211", "drv_bss_info_changed",
           f"{BSS}, u8 assoc, u16 aid, u8 cts, u8 shortpre, u8 shortslot, u8 dtimper, u16 bcnint, "
           "u16 assoc_cap, u64 basic_rates, u8 enable_beacon, u32 ht_operation_mode"),
-    *(calling("%s", name) for name in ("jbd2_dev_to_name", "jiffies_to_msecs")),
+    calling("%s", "jbd2_dev_to_name"),
     Event("xen", "call", "u32 call", '"<%s>", xen_hypercall_name(REC->call)'),
     *(calling("%u", name) for name in (
-        "jiffies_to_msecs", "is_writable_pte", "__fswab16", "__builtin_bswap16", "__fswab32",
+        "is_writable_pte", "__fswab16", "__builtin_bswap16", "__fswab32",
         "__builtin_bswap32", "__builtin_constant_p")),
     *(calling("%llx", name) for name in ("__fswab64", "__builtin_bswap64")),
 ]
@@ -97,7 +97,7 @@ def scsi_command(rng: random.Random) -> bytes:
 def values(event: Event, machine: Machine, rng: random.Random) -> dict[str, Value]:
     def exit_code() -> int:
         return rng.choice([rng.randrange(0x42), rng.randrange(0x90), rng.randrange(0x3ff, 0x404),
-                           any_number(rng)])
+                           rng.getrandbits(16)])
 
     special: dict[tuple[str, ...], Callable[[], Value]] = {
         ("ip", "parent_ip", "function", "call_site"): lambda: any_address(rng),
@@ -112,11 +112,13 @@ def values(event: Event, machine: Machine, rng: random.Random) -> dict[str, Valu
         ("insn", "frame"): lambda: rng.randbytes(15),
         # For an empty instruction the original repeats the one before.
         ("len",): lambda: rng.randrange(1, 16),
-        ("isa",): lambda: rng.choice([0, 1, 1, 1, 2, 2, 2, 3]),
+        ("isa",): lambda: rng.choice([1, 2]),
+        ("size",): lambda: rng.choice([0, 20]),
         ("exit_reason", "exit_code"): exit_code,
         ("role",): lambda: rng.getrandbits(rng.choice([24, 32])),
         ("op",): lambda: rng.randrange(15) | rng.choice([0, 128, 256, 384, 512]),
-        ("call",): lambda: rng.randrange(-1, 60),
+        ("call",): lambda: rng.choice([rng.randrange(-1, 35), rng.randrange(42, 60)]),
+        ("basic_rates",): lambda: rng.getrandbits(32),
         ("cmnd",): lambda: scsi_command(rng),
         ("cmd_len",): lambda: 32,
     }

@@ -7,6 +7,7 @@
  *   option NAME 0|1          set a plugin option
  *   options                  list the plugin options
  *   symbol ADDRESS NAME      register a function
+ *   btf HEX                  load BTF
  *   format SYSTEM HEX        parse an event format
  *   record CPU TIME HEX      print a record on one line
  *   fenced CPU TIME HEX      the same, and any read past its end is fatal
@@ -147,6 +148,10 @@ static void run(const char *command, char *folder)
 		unsigned long long address = number();
 
 		tep_register_function(tep, word(), address, NULL);
+	} else if (!strcmp(command, "btf")) {
+		char *btf = bytes(&len);
+
+		require(!tep_load_btf(tep, btf, len), "the BTF was refused");
 	} else if (!strcmp(command, "format")) {
 		char *system = word(), *text = bytes(&len);
 

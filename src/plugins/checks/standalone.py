@@ -107,6 +107,44 @@ class Text(unittest.TestCase):
             bits = 18 if "C" in state else 2
             self.assertEqual(printed(event, prev_state=bits), f":0 [0] {state} ==> :0 [0]")
 
+    def test_states_without_a_name_are_not_running(self) -> None:
+        masked = '"%s", __print_flags(REC->prev_state & ((1 << 4) - 1), "|", { 1, "S" }, { 2, "TL" })'
+        for print_format, bits, state in [(masked, 4, "0x4"), (masked, 16, "R"), (masked, 27, "S|TL|0x8"),
+                                          ('"no table"', 0x22, "D|0x20")]:
+            event = Event("sched", "sched_switch", events.SWITCH, print_format)
+            self.assertEqual(printed(event, prev_state=bits), f":0 [0] {state} ==> :0 [0]")
+
+    def test_exits_have_the_names_of_their_format(self) -> None:
+        vmx = '__print_symbolic(REC->exit_reason & 0xffff, { 7, "INTERRUPT_WINDOW" }, { 10, "OTHER" }, { 74, "LOCK" })'
+        svm = '__print_symbolic(REC->exit_reason, { 0x78, "hlt" }, { 0x40 + 10, "new" }, { -2, "busy" })'
+        failed = '__print_flags(REC->exit_reason & ~0xffff, " ", { 0x80000000, "FAILED" })'
+        fields = "u32 exit_reason, unsigned long guest_rip, u32 isa"
+        for names in f"(REC->isa == 1) ? {vmx} : {svm}", f"(REC->isa != 1) ? {svm} : {vmx}":
+            event = Event("kvm", "kvm_exit", fields, f'"own %s %s", {names}, REC->isa == 1 ? {failed} : ""')
+            for isa, code, name in [
+                    (1, 7, "PENDING_INTERRUPT"), (1, 10, "OTHER"), (1, 12, "HLT"), (1, 74, "LOCK"),
+                    (1, 0x8400004a, "LOCK FAILED 0x4000000"), (1, 99, "UNKNOWN (99)"),
+                    (2, 0x78, "EXIT_HLT"), (2, 74, "new"), (2, -2, "busy")]:
+                self.assertEqual(printed(event, isa=isa, exit_reason=code), f"reason {name} rip 0x0")
+            self.assertEqual(printed(event, isa=3, exit_reason=0x78), "own hlt ")
+        self.assertEqual(printed(Event("kvm", "kvm_exit", "u32 exit_reason, u64 guest_rip")), "print format")
+
+    def test_flushes_have_the_names_of_their_format(self) -> None:
+        names = '"%s", __print_symbolic(REC->reason, { 0, "other" }, { 3, "local MM shootdown" }, { 4, "IPI" })'
+        event = Event("tlb", "tlb_flush", events.TLB.declarations, names)
+        for reason, name in (0, "other"), (1, "remote shootdown"), (3, "local mm shootdown"), (4, "IPI"), (5, ""):
+            self.assertEqual(printed(event, reason=reason), f"pages=0 reason={name} ({reason})")
+
+    def test_jiffies_are_not_passed_off_as_milliseconds(self) -> None:
+        self.assertEqual(printed(events.calling("%u", "jiffies_to_msecs"), value=26), "<jiffies_to_msecs(26)>")
+
+    def test_a_stack_ends_at_its_count(self) -> None:
+        self.assertEqual(printed(events.STACK, size=2, caller=LITTLE_64.words(1, 2, 3)),
+                         r"<stack trace >\n=> 1\n=> 2\n")
+
+    def test_a_hypercall_has_its_name(self) -> None:
+        self.assertEqual(printed(events.calling("%s", "xen_hypercall_name"), value=41), "<(dm_op)>")
+
     def test_dynamic_task_names(self) -> None:
         for storage in "__data_loc", "__rel_loc":
             event = Event("sched", "sched_wakeup", f"{storage} char[] comm, int pid, int prio")
@@ -127,7 +165,7 @@ class Text(unittest.TestCase):
             (printed(events.INSTRUCTION, len=99, insn=b"\x90" * 15), "0:0:" + " 90" * 15),
             (printed(events.SCSI, cmnd=read_10, cmd_len=10), "<lba=2147483648 txlen=1 protect=0>"),
             (printed(events.NEW_PAGE, gfn=10, role=0x3714),
-             "existing sp gfn a 4 q0 wux pae nxe wp root 0 sync"),
+             "existing sp gfn a 4 q0 WORD: 00003714 root 0 sync"),
         ]:
             self.assertEqual(line, expected)
 

@@ -17,6 +17,13 @@ INTERNAL const void *shell_plugin(void)
 	return PLUGIN;
 }
 
+INTERNAL void shell_release(void);
+
+__attribute__((destructor)) static void release(void)
+{
+	shell_release();
+}
+
 /* On some targets Rust's prebuilt arithmetic routines name this, though they never unwind. */
 INTERNAL __attribute__((weak)) void rust_eh_personality(void)
 {

@@ -12,10 +12,11 @@ const REPEATS: &[Need] = &[
     number(c"top_delta_ts"),
     number(c"bottom_delta_ts"),
 ];
+const STACK: &[Need] = &[tail(c"caller"), number(c"size").optional()];
 
 pub(crate) const HANDLERS: &[Handler] = &[
     Handler::new(c"ftrace", c"function", CALL, function).changing(Effect::CallStacks),
-    Handler::new(c"ftrace", c"kernel_stack", &[tail(c"caller")], kernel_stack),
+    Handler::new(c"ftrace", c"kernel_stack", STACK, kernel_stack),
     Handler::new(c"ftrace", c"raw_data", &[number(c"id"), tail(c"buf")], raw_data),
     Handler::new(c"ftrace", c"func_repeats", REPEATS, repeats).changing(Effect::CallStacks),
 ];
@@ -83,12 +84,16 @@ fn repeats(line: &mut Line<'_, '_>) -> Outcome {
 }
 
 fn kernel_stack(line: &mut Line<'_, '_>) -> Outcome {
-    let [callers] = line.fields();
+    let [callers, count] = line.fields();
     let (options, width) = (line.host.options(), line.host.long_size());
     line.text("<stack trace >\n");
-    let mut frames = line.tail(callers);
-    // Old kernels end the stack with a word of ones.
-    while let Some(address) = line.read(frames, width).filter(|&word| word as u32 != u32::MAX) {
+    // Some kernels reserve more words than they count, and leave old data in them. The oldest have
+    // no count, and end the stack with a word of ones.
+    let count = usize::try_from(line.signed(count)).ok().filter(|&count| count > 0);
+    let (frames, order) = (line.tail(callers), line.record.order());
+    let words =
+        (0..count.unwrap_or(usize::MAX)).map_while(|at| order.read(frames, at * width, width));
+    for address in words.take_while(|&word| word as u32 != u32::MAX) {
         line.text("=> ");
         match line.host.symbol(address) {
             None => line.hex(address).text("\n"),
@@ -97,7 +102,6 @@ fn kernel_stack(line: &mut Line<'_, '_>) -> Outcome {
                 line.text(" (").hex(address).text(")\n")
             }
         };
-        frames = frames.get(width..).unwrap_or_default();
     }
     Outcome::Done
 }

@@ -72,20 +72,17 @@ pub(crate) const CFG80211: &[PrintFunction] = &[PrintFunction {
     call: |args, _| first_bytes(args).first_chunk().map_or(0, |&le| u16::from_le_bytes(le).into()),
 }];
 
-pub(crate) const JBD2: &[PrintFunction] = &[
-    of_int(c"jbd2_dev_to_name", Returns::Text, |args, out| {
+/// libtraceevent's plugin also offers `jiffies_to_msecs`, and returns the jiffies. A plugin cannot
+/// know how long a jiffy is, so that is left to the library.
+pub(crate) const JBD2: &[PrintFunction] =
+    &[of_int(c"jbd2_dev_to_name", Returns::Text, |args, out| {
+        // Every observed format that prints a `dev_t` splits it at bit 20.
         let device = first_number(args) as u32;
         let _ = write!(out, "{}:{}", device >> 20, device & 0xf_ffff);
         0
-    }),
-    // A trace does not say how long a jiffy is.
-    of_long(c"jiffies_to_msecs", Returns::Long, |args, out| {
-        let jiffies = first_number(args);
-        let _ = write!(out, "{}", jiffies as i64);
-        jiffies
-    }),
-];
+    })];
 
+/// Bit 1 of a page-table entry allows writes: Intel's SDM, volume 3, "Paging".
 pub(crate) const KVM: &[PrintFunction] =
     &[of_long(c"is_writable_pte", Returns::Int, |args, _| first_number(args) & 2)];
 
@@ -115,11 +112,10 @@ pub(crate) const SCSI: &[PrintFunction] = &[PrintFunction {
 
 pub(crate) const XEN: &[PrintFunction] =
     &[of_int(c"xen_hypercall_name", Returns::Text, |args, out| {
-        // The plugin's names are older than the kernel's.
+        // libtraceevent 1.9.0 prints these three under the earlier names of the same calls.
         let name = match first_number(args) as u32 {
             7 => "dom0_op",
             27 => "acm_op",
-            35..=47 => "",
             48 => "arch_0",
             call => tep_decoders::xen_hypercall(call),
         };

@@ -32,6 +32,7 @@ enum Use {
     ThirdValue,
 }
 
+/// The numbers are those of `<linux/futex.h>`, and the arguments those of futex(2).
 fn operation(command: u64) -> Option<(&'static str, &'static [Use])> {
     use Use::*;
     Some(match command {

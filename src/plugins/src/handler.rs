@@ -1,10 +1,14 @@
 //! Event handlers, and their binding to a format.
 
+use alloc::collections::TryReserveError;
+use alloc::vec::Vec;
 use core::ffi::CStr;
 
-use crate::host::{Field, Format, Host, Record, Storage};
+use tep_bytes::{FieldFlags, Layout};
+
+use crate::host::{Format, Host, Record};
 use crate::line::Line;
-use crate::sched::StateLetters;
+use crate::table::{Table, TableNeed};
 
 /// The most fields that a handler uses.
 pub(crate) const MAX_FIELDS: usize = 14;
@@ -68,12 +72,12 @@ impl Need {
         Self { older_name: Some(name), ..self }
     }
 
-    fn find(&self, format: &dyn Format) -> Option<Field> {
-        let field = format.field(self.name).or_else(|| format.field(self.older_name?))?;
-        let usable = match (self.kind, field.storage) {
-            (Kind::Number, Storage::Inline) => matches!(field.size, 1 | 2 | 4 | 8),
-            (_, Storage::Inline) => true,
-            (kind, _) => kind == Kind::Array && field.size == 4,
+    fn find(&self, format: &dyn Format) -> Option<Layout> {
+        let field = format.layout(self.name).or_else(|| format.layout(self.older_name?))?;
+        let usable = match self.kind {
+            _ if field.flags.has(FieldFlags::DYNAMIC) => self.kind == Kind::Array,
+            Kind::Number => matches!(field.size, 1 | 2 | 4 | 8),
+            Kind::Array | Kind::Tail => true,
         };
         usable.then_some(field)
     }
@@ -89,6 +93,9 @@ pub struct Handler {
     /// What printing changes.
     pub effect: Effect,
     needs: &'static [Need],
+    tables: &'static [TableNeed],
+    /// The print format says more than the handler, if it has the kernel's types.
+    defers_to_btf: bool,
     print: Print,
 }
 
@@ -103,36 +110,65 @@ impl Handler {
         print: Print,
     ) -> Self {
         assert!(needs.len() <= MAX_FIELDS);
-        Self { system, event, effect: Effect::None, needs, print }
+        Self {
+            system,
+            event,
+            effect: Effect::None,
+            needs,
+            tables: &[],
+            defers_to_btf: false,
+            print,
+        }
     }
 
     pub(crate) const fn changing(self, effect: Effect) -> Self {
         Self { effect, ..self }
     }
 
-    /// Looks up the fields, once for all records. `None` if the event lacks one that the handler
-    /// needs, as on another architecture or kernel version: its print format should then be used.
+    pub(crate) const fn with_tables(self, tables: &'static [TableNeed]) -> Self {
+        Self { tables, ..self }
+    }
+
+    pub(crate) const fn deferring_to_btf(self) -> Self {
+        Self { defers_to_btf: true, ..self }
+    }
+
+    /// Looks up the fields and tables, once for all records. `None` if the event's print format
+    /// should be used: it lacks a field that the handler needs, as on another architecture or kernel
+    /// version, or it says more than the handler can, or memory ran out.
     pub fn bind(&self, format: &dyn Format) -> Option<Binding> {
+        self.try_bind(format).ok()?
+    }
+
+    /// Like [`Self::bind`], but a lack of memory is an error, so that the caller can try again.
+    pub fn try_bind(&self, format: &dyn Format) -> Result<Option<Binding>, TryReserveError> {
+        if self.defers_to_btf && format.has_kernel_types() {
+            return Ok(None);
+        }
         let mut binding = Binding {
             print: self.print,
             fields: [None; MAX_FIELDS],
+            tables: Vec::new(),
             shortest_record: 0,
             has_dynamic_field: false,
-            states: StateLetters::of(format),
         };
         for (need, slot) in self.needs.iter().zip(&mut binding.fields) {
             *slot = need.find(format);
             match slot {
-                None if need.required => return None,
+                None if need.required => return Ok(None),
                 Some(field) if need.kind != Kind::Tail => {
                     let end = u64::from(field.offset) + u64::from(field.size);
                     binding.shortest_record = binding.shortest_record.max(end);
-                    binding.has_dynamic_field |= field.storage != Storage::Inline;
+                    binding.has_dynamic_field |= field.flags.has(FieldFlags::DYNAMIC);
                 }
                 _ => {}
             }
         }
-        Some(binding)
+        binding.tables.try_reserve_exact(self.tables.len())?;
+        for need in self.tables {
+            binding.tables.push(Table::new(need, format)?);
+        }
+        Ok(Some(binding))
     }
 }
 
@@ -140,10 +176,10 @@ impl Handler {
 #[derive(Clone, Debug)]
 pub struct Binding {
     print: Print,
-    pub(crate) fields: [Option<Field>; MAX_FIELDS],
+    pub(crate) fields: [Option<Layout>; MAX_FIELDS],
+    pub(crate) tables: Vec<Table>,
     shortest_record: u64,
     has_dynamic_field: bool,
-    pub(crate) states: StateLetters,
 }
 
 impl Binding {
@@ -152,15 +188,19 @@ impl Binding {
         if (record.data.len() as u64) < self.shortest_record {
             return Outcome::PrintFormat;
         }
-        let mut line = Line::new(self, *record, host);
-        if self.has_dynamic_field {
-            let mut dynamic = self.fields.iter().flatten().filter(|f| f.storage != Storage::Inline);
-            if dynamic.any(|&field| line.contents(field).is_none()) {
-                return Outcome::PrintFormat;
-            }
+        if self.has_dynamic_field && !self.holds_dynamic_fields(record) {
+            return Outcome::PrintFormat;
         }
+        let mut line = Line::new(self, *record, host);
         let outcome = (self.print)(&mut line);
         line.flush();
         outcome
+    }
+
+    #[inline(never)]
+    fn holds_dynamic_fields(&self, record: &Record<'_>) -> bool {
+        let mut dynamic =
+            self.fields.iter().flatten().filter(|it| it.flags.has(FieldFlags::DYNAMIC));
+        dynamic.all(|field| field.bytes(record.data, record.order()).is_some())
     }
 }

@@ -2,6 +2,8 @@
 
 use core::ffi::CStr;
 
+use tep_bytes::{ByteOrder, FieldFlags, Layout};
+
 /// Where a field keeps its contents.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Storage {
@@ -26,14 +28,60 @@ pub struct Field {
     pub storage: Storage,
 }
 
+/// The helper by which a print format applies a table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TableKind {
+    /// `__print_flags`
+    Flags,
+    /// `__print_symbolic`
+    Symbols,
+}
+
+/// Which table of a print format is wanted: the first that fits.
+#[derive(Clone, Copy, Debug)]
+pub struct TableQuery {
+    /// Its kind.
+    pub kind: TableKind,
+    /// The field from which the value that it looks up is computed.
+    pub field: &'static CStr,
+    /// Another field and a value. The format must apply the table to records that have that value.
+    pub given: Option<(&'static CStr, u64)>,
+}
+
 /// The format of one event.
 pub trait Format {
     /// The event's own field of this name.
-    fn field(&self, name: &CStr) -> Option<Field>;
+    fn field(&self, _name: &CStr) -> Option<Field> {
+        None
+    }
+
+    /// Where the event's own field of this name lies.
+    fn layout(&self, name: &CStr) -> Option<Layout> {
+        let (field, mut flags) = (self.field(name)?, FieldFlags::default());
+        flags.set(FieldFlags::SIGNED, field.signed);
+        flags.set(FieldFlags::DYNAMIC, field.storage != Storage::Inline);
+        flags.set(FieldFlags::RELATIVE, field.storage == Storage::Relative);
+        Some(Layout { offset: field.offset, size: field.size, flags, trailing: false })
+    }
 
     /// Visits the entries of the first `__print_flags` table that the print format applies to
     /// `field`. A key that is not a number is `None`.
-    fn flags(&self, field: &CStr, visit: &mut dyn FnMut(Option<u64>, &[u8]));
+    fn flags(&self, _field: &CStr, _visit: &mut dyn FnMut(Option<u64>, &[u8])) {}
+
+    /// Visits the entries of a table of the print format. A key that is not known is `None`.
+    ///
+    /// Returns the value that is looked up when the field has every bit set, if that is known.
+    fn table(&self, query: &TableQuery, visit: &mut dyn FnMut(Option<u64>, &[u8])) -> Option<u64> {
+        if query.kind == TableKind::Flags {
+            self.flags(query.field, visit);
+        }
+        None
+    }
+
+    /// Whether the print format can be printed with the kernel's own types, which BTF describes.
+    fn has_kernel_types(&self) -> bool {
+        false
+    }
 }
 
 /// One record.
@@ -47,6 +95,12 @@ pub struct Record<'a> {
     pub cpu: i32,
     /// Whether the traced machine is big-endian.
     pub big_endian: bool,
+}
+
+impl Record<'_> {
+    pub(crate) fn order(&self) -> ByteOrder {
+        if self.big_endian { ByteOrder::Big } else { ByteOrder::Little }
+    }
 }
 
 /// The options of the function plugin, the only one that has any.
@@ -109,6 +163,7 @@ pub trait Host<'t> {
     /// Gives a task its name, unless it has one.
     fn register_task(&mut self, pid: i32, name: &[u8]);
 
-    /// Calls [`CallStacks::enter`](crate::CallStacks::enter) on the trace's stacks.
+    /// Calls [`enter_call`](crate::enter_call) on the stack of this CPU of the trace. Without such
+    /// a stack the depth is 0.
     fn enter_call(&mut self, cpu: i32, caller: &[u8], callee: Option<&[u8]>) -> usize;
 }

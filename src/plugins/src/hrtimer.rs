@@ -1,7 +1,8 @@
 //! The hrtimer plugin.
 
+use tep_bytes::Layout;
+
 use crate::handler::{Handler, Need, Outcome, number};
-use crate::host::Field;
 use crate::line::Line;
 
 const TIMER: Need = number(c"hrtimer").once_named(c"timer");
@@ -30,7 +31,7 @@ fn start(line: &mut Line<'_, '_>) -> Outcome {
     Outcome::Done
 }
 
-fn callback(line: &mut Line<'_, '_>, function: Option<Field>) {
+fn callback(line: &mut Line<'_, '_>, function: &Option<Layout>) {
     if function.is_none() {
         return;
     }

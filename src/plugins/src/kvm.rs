@@ -2,12 +2,16 @@
 
 use core::ffi::CStr;
 
+use tep_bytes::Layout;
+
 use crate::handler::{Handler, Need, Outcome, array, number};
-use crate::host::Field;
+use crate::host::{TableKind, TableQuery};
 use crate::kvm_exits;
 use crate::line::Line;
+use crate::table::{BuiltIn, TableNeed};
 
-const ISA: Need = number(c"isa").optional();
+/// Without it an exit's code could be Intel's or AMD's, and only the print format can tell.
+const ISA: Need = number(c"isa");
 const EXIT: &[Need] = &[
     number(c"exit_reason"),
     ISA,
@@ -36,41 +40,70 @@ const NEW_PAGE: &[Need] = &[
 ];
 const PAGE: &[Need] = NEW_PAGE.split_at(3).0;
 
+/// The values of the field `isa`, as the print formats test them.
+const VMX: u64 = 1;
+const SVM: u64 = 2;
+
+/// VMX's reasons, SVM's reasons, and the flags that VMX adds to a reason.
+const fn reasons(field: &'static CStr) -> [TableNeed; 3] {
+    const fn table(
+        kind: TableKind,
+        field: &'static CStr,
+        isa: u64,
+        built_in: &'static [BuiltIn],
+    ) -> TableNeed {
+        TableNeed { query: TableQuery { kind, field, given: Some((c"isa", isa)) }, built_in }
+    }
+    [
+        table(TableKind::Symbols, field, VMX, kvm_exits::VMX),
+        table(TableKind::Symbols, field, SVM, kvm_exits::SVM),
+        table(TableKind::Flags, field, VMX, &[]),
+    ]
+}
+
+const NESTED_REASONS: &[TableNeed] = &reasons(c"exit_code");
+
 const fn page_event(name: &'static CStr) -> Handler {
-    Handler::new(c"kvmmmu", name, PAGE, page)
+    Handler::new(c"kvmmmu", name, PAGE, page).deferring_to_btf()
 }
 
 pub(crate) const HANDLERS: &[Handler] = &[
-    Handler::new(c"kvm", c"kvm_exit", EXIT, exit),
+    Handler::new(c"kvm", c"kvm_exit", EXIT, exit).with_tables(&reasons(c"exit_reason")),
     Handler::new(c"kvm", c"kvm_entry", &[number(c"vcpu_id"), number(c"rip")], entry),
     Handler::new(c"kvm", c"kvm_emulate_insn", INSTRUCTION, instruction),
-    Handler::new(c"kvm", c"kvm_nested_vmexit", NESTED_EXIT, nested_exit),
-    Handler::new(c"kvm", c"kvm_nested_vmexit_inject", INJECTED_EXIT, injected_exit),
-    Handler::new(c"kvmmmu", c"kvm_mmu_get_page", NEW_PAGE, get_page),
+    Handler::new(c"kvm", c"kvm_nested_vmexit", NESTED_EXIT, nested_exit)
+        .with_tables(NESTED_REASONS),
+    Handler::new(c"kvm", c"kvm_nested_vmexit_inject", INJECTED_EXIT, injected_exit)
+        .with_tables(NESTED_REASONS),
+    Handler::new(c"kvmmmu", c"kvm_mmu_get_page", NEW_PAGE, get_page).deferring_to_btf(),
     page_event(c"kvm_mmu_sync_page"),
     page_event(c"kvm_mmu_unsync_page"),
     page_event(c"kvm_mmu_zap_page"),
     page_event(c"kvm_mmu_prepare_zap_page"),
 ];
 
-fn reason(line: &mut Line<'_, '_>, code: Option<Field>, isa: Option<Field>) {
-    const VMX: u64 = 1;
-    const SVM: u64 = 2;
+fn is_known(line: &Line<'_, '_>, isa: &Option<Layout>) -> bool {
+    matches!(line.unsigned(isa), VMX | SVM)
+}
+
+fn reason(line: &mut Line<'_, '_>, code: &Option<Layout>, isa: &Option<Layout>) {
+    /// The rest of a VMX reason is flags: Intel's SDM, volume 3, "Basic VM-Exit Information".
+    const BASIC_REASON: u32 = 0xffff;
+    let [vmx, svm, vmx_flags] = line.tables() else { return };
     let code = line.unsigned(code);
-    // Formats without the field date from before it could be told.
-    let name = match isa.map_or(VMX, |_| line.unsigned(isa)) {
-        VMX => kvm_exits::vmx(code as u32),
-        SVM => kvm_exits::svm(code as u32),
-        _ => Some("UNKNOWN-ISA"),
+    let (name, flags) = match line.unsigned(isa) {
+        VMX => (vmx.symbol(code as u32 & BASIC_REASON), code as u32 & !BASIC_REASON),
+        _ => (svm.symbol(code as u32), 0),
     };
     match name {
-        Some(name) => line.text("reason ").text(name),
+        Some(name) => line.text("reason ").bytes(name),
         None => line.text("reason UNKNOWN (").decimal(code).text(")"),
     };
+    vmx_flags.print_flags(flags, [" ", " "], line);
 }
 
 /// An address in the guest, and its function if the host knows it.
-fn guest_address(line: &mut Line<'_, '_>, rip: Option<Field>) {
+fn guest_address(line: &mut Line<'_, '_>, rip: &Option<Layout>) {
     let address = line.unsigned(rip);
     line.hex(address);
     if let Some(symbol) = line.host.guest_symbol(address) {
@@ -83,6 +116,9 @@ fn guest_address(line: &mut Line<'_, '_>, rip: Option<Field>) {
 
 fn exit(line: &mut Line<'_, '_>) -> Outcome {
     let [code, isa, rip, first, second] = line.fields();
+    if !is_known(line, isa) {
+        return Outcome::PrintFormat;
+    }
     reason(line, code, isa);
     guest_address(line.text(" rip 0x"), rip);
     if first.is_some() && second.is_some() {
@@ -102,7 +138,7 @@ fn entry(line: &mut Line<'_, '_>) -> Outcome {
 fn instruction(line: &mut Line<'_, '_>) -> Outcome {
     let [rip, base, len, code, failed] = line.fields();
     let [base, len, failed] = [base, len, failed].map(|field| line.unsigned(field));
-    let code = code.and_then(|field| line.contents(field)).unwrap_or_default();
+    let code = line.contents(code).unwrap_or_default();
     guest_address(line.hex(base).text(":"), rip);
     line.text(": ");
     for (index, &byte) in (0..len).zip(code) {
@@ -115,13 +151,19 @@ fn instruction(line: &mut Line<'_, '_>) -> Outcome {
 }
 
 fn nested_exit(line: &mut Line<'_, '_>) -> Outcome {
-    let [.., rip] = line.fields::<7>();
+    let [_, isa, .., rip] = line.fields::<7>();
+    if !is_known(line, isa) {
+        return Outcome::PrintFormat;
+    }
     guest_address(line.text(" rip "), rip);
     injected_exit(line)
 }
 
 fn injected_exit(line: &mut Line<'_, '_>) -> Outcome {
     let [code, isa, details @ ..] = line.fields::<6>();
+    if !is_known(line, isa) {
+        return Outcome::PrintFormat;
+    }
     reason(line, code, isa);
     let labels = [" info1 ", " info2 ", " int_info ", " int_info_err "];
     for (label, field) in labels.into_iter().zip(details) {
@@ -137,35 +179,16 @@ fn get_page(line: &mut Line<'_, '_>) -> Outcome {
     page(line)
 }
 
+/// A page's role is a union of bit fields that kernels lay out differently, and only BTF says how.
+/// So it prints as a word, after the level and the quadrant. Evidence for those two: the BTF of
+/// Linux 6.1 and 7.2, which agree on them.
 fn page(line: &mut Line<'_, '_>) -> Outcome {
-    let [word, roots, unsync] = line.fields().map(|field| line.unsigned(field));
-    if line.record.big_endian {
-        // The role is a C bit field, whose layout is known only for x86.
-        line.text("WORD: ").padded_hex(word & 0xffff_ffff, 8);
-    } else {
-        role(line, word);
+    let [role, roots, unsync] = line.fields().map(|field| line.unsigned(field));
+    // Bit fields start at the other end on a big-endian machine.
+    if !line.record.big_endian {
+        line.decimal(role & 0xf).text(" q").decimal(role >> 5 & 3).text(" ");
     }
+    line.text("WORD: ").padded_hex(role, 8);
     line.text(" root ").decimal(roots).text(if unsync != 0 { " unsync" } else { " sync" });
     Outcome::Done
-}
-
-fn role(line: &mut Line<'_, '_>, word: u64) {
-    let bit = |index: u32, set, clear| if word >> index & 1 != 0 { set } else { clear };
-    line.decimal(word & 0xf).text(" q").decimal(word >> 5 & 3);
-    let parts = [
-        bit(7, " direct ", " "),
-        bit(9, "w", "-"),
-        bit(10, "u", "-"),
-        bit(8, "x", "-"),
-        bit(11, " invalid", ""),
-        bit(4, " pae", " !pae"),
-        bit(12, " nxe", " !nxe"),
-        bit(13, " wp", " !wp"),
-        bit(14, " smep", ""),
-        bit(15, " smap", ""),
-        if word >> 24 & 0xff != 0 { " smm" } else { "" },
-    ];
-    for part in parts {
-        line.text(part);
-    }
 }

@@ -23,11 +23,13 @@ mod line;
 mod mac80211;
 mod memory;
 mod sched;
+mod table;
 
-pub use call_stacks::CallStacks;
+pub use call_stacks::{CallStacks, MAX_CALL_DEPTH, MAX_CPUS, enter_call};
 pub use functions::{Parameter, PrintFunction, Returns};
 pub use handler::{Binding, Effect, Handler, Outcome};
-pub use host::{Field, Format, Host, Options, Record, Storage, Symbol};
+pub use host::{Field, Format, Host, Options, Record, Storage, Symbol, TableKind, TableQuery};
+pub use tep_bytes::{FieldFlags, Layout};
 pub use tep_decoders::Arg;
 
 /// One plugin: the events that it prints, and the functions that it offers to print formats.

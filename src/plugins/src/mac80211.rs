@@ -54,10 +54,10 @@ fn bss_info_changed(line: &mut Line<'_, '_>) -> Outcome {
             line.spaces(INDENT);
         }
         if field.is_some() {
-            let value = line.unsigned(field) as u32;
+            let value = line.unsigned(field);
             line.text(label);
             if is_bits && value != 0 {
-                line.text("0x").hex(value.into());
+                line.text("0x").hex(value);
             } else {
                 line.signed_decimal((value as i32).into());
             }

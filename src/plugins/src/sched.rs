@@ -1,8 +1,11 @@
 //! The sched_switch plugin: short forms of switches and wake-ups, which also teach task names.
 
+use tep_bytes::Layout;
+
 use crate::handler::{Effect, Handler, Need, Outcome, array, number};
-use crate::host::{Field, Format};
+use crate::host::{TableKind, TableQuery};
 use crate::line::Line;
+use crate::table::{TableNeed, built_in};
 
 const SWITCH: &[Need] = &[
     array(c"prev_comm").optional(),
@@ -22,34 +25,19 @@ const WAKEUP: &[Need] = &[
 ];
 
 pub(crate) const HANDLERS: &[Handler] = &[
-    Handler::new(c"sched", c"sched_switch", SWITCH, switch).changing(Effect::TaskNames),
+    Handler::new(c"sched", c"sched_switch", SWITCH, switch)
+        .with_tables(STATES)
+        .changing(Effect::TaskNames),
     Handler::new(c"sched", c"sched_wakeup", WAKEUP, wakeup).changing(Effect::TaskNames),
     Handler::new(c"sched", c"sched_wakeup_new", WAKEUP, wakeup).changing(Effect::TaskNames),
 ];
 
-/// The letter for each bit of a task's state, or 0. The bits differ between kernel versions.
-#[derive(Clone, Debug)]
-pub(crate) struct StateLetters([u8; 32]);
-
-impl StateLetters {
-    /// Takes the letters from the event's print format, or else those of Linux 4.14 and later.
-    pub fn of(format: &dyn Format) -> Self {
-        let (mut letters, mut understood) = ([0; 32], true);
-        format.flags(c"prev_state", &mut |mask, name| match (mask, name.first()) {
-            (Some(mask), Some(&letter)) => {
-                if let Some(slot @ 0) = letters.get_mut(mask.trailing_zeros() as usize) {
-                    *slot = letter;
-                }
-            }
-            _ => understood = false,
-        });
-        if !understood || letters == [0; 32] {
-            letters = [0; 32];
-            letters[..8].copy_from_slice(b"SDTtXZPI");
-        }
-        Self(letters)
-    }
-}
+/// The built-in letters serve a format that has no table. Evidence: they are the four on which the
+/// formats of all observed kernels agree, from Linux 3.4 to 7.2. Higher bits have moved.
+const STATES: &[TableNeed] = &[TableNeed {
+    query: TableQuery { kind: TableKind::Flags, field: c"prev_state", given: None },
+    built_in: &[built_in(1, "S"), built_in(2, "D"), built_in(4, "T"), built_in(8, "t")],
+}];
 
 fn switch(line: &mut Line<'_, '_>) -> Outcome {
     let [prev_comm, prev_pid, prev_prio, prev_state, next_comm, next_pid, next_prio] =
@@ -57,7 +45,10 @@ fn switch(line: &mut Line<'_, '_>) -> Outcome {
     task(line, prev_comm, prev_pid, prev_prio);
     line.text(" ");
     if prev_state.is_some() {
-        state(line, line.unsigned(prev_state) as u32);
+        let bits = line.unsigned(prev_state) as u32;
+        if !line.tables().first().is_some_and(|states| states.print_flags(bits, ["", "|"], line)) {
+            line.text("R");
+        }
     }
     line.text(" ==> ");
     task(line, next_comm, next_pid, next_prio);
@@ -81,7 +72,12 @@ fn wakeup(line: &mut Line<'_, '_>) -> Outcome {
 
 /// `comm:pid [prio]`
 #[inline]
-fn task(line: &mut Line<'_, '_>, comm: Option<Field>, pid: Option<Field>, prio: Option<Field>) {
+fn task(
+    line: &mut Line<'_, '_>,
+    comm: &Option<Layout>,
+    pid: &Option<Layout>,
+    prio: &Option<Layout>,
+) {
     // Deadline tasks have priority -1, and the oldest formats do not say which fields are signed.
     let (pid, prio) = (line.signed(pid), line.signed(prio));
     if comm.is_some() {
@@ -90,21 +86,4 @@ fn task(line: &mut Line<'_, '_>, comm: Option<Field>, pid: Option<Field>, prio: 
         line.bytes(name).text(":");
     }
     line.signed_decimal(pid).text(" [").signed_decimal(prio).text("]");
-}
-
-fn state(line: &mut Line<'_, '_>, mut bits: u32) {
-    let mut running = true;
-    while bits != 0 {
-        if let Some(&letter @ 1..) = line.binding.states.0.get(bits.trailing_zeros() as usize) {
-            if !running {
-                line.text("|");
-            }
-            line.bytes(&[letter]);
-            running = false;
-        }
-        bits &= bits - 1;
-    }
-    if running {
-        line.text("R");
-    }
 }

@@ -4,8 +4,8 @@ use std::cell::Cell;
 use std::ffi::CStr;
 
 use tep_plugins::{
-    Arg, CallStacks, Effect, Field, Format, Host, Options, Outcome, PLUGINS, Record, Storage,
-    Symbol,
+    Arg, CallStacks, Effect, FieldFlags, Format, Host, Layout, MAX_CALL_DEPTH, Options, Outcome,
+    PLUGINS, Record, Symbol,
 };
 
 #[derive(Default)]
@@ -55,12 +55,10 @@ impl Host<'static> for Trace {
 /// A format that a function describes.
 struct Fields<F>(F);
 
-impl<F: Fn(&CStr) -> Option<Field>> Format for Fields<F> {
-    fn field(&self, name: &CStr) -> Option<Field> {
+impl<F: Fn(&CStr) -> Option<Layout>> Format for Fields<F> {
+    fn layout(&self, name: &CStr) -> Option<Layout> {
         self.0(name)
     }
-
-    fn flags(&self, _: &CStr, _: &mut dyn FnMut(Option<u64>, &[u8])) {}
 }
 
 #[test]
@@ -68,7 +66,7 @@ fn a_handler_is_found_bound_and_run() {
     let format = Fields(|name: &CStr| {
         let places = [(c"comm", 0, 4), (c"pid", 4, 2), (c"prio", 6, 1)];
         let (_, offset, size) = places.into_iter().find(|place| place.0 == name)?;
-        Some(Field { offset, size, signed: true, storage: Storage::Inline })
+        Some(Layout { offset, size, flags: FieldFlags::SIGNED, trailing: false })
     });
     let binding = tep_plugins::handler(b"sched", b"sched_wakeup").unwrap().bind(&format).unwrap();
     let mut trace = Trace::default();
@@ -81,6 +79,36 @@ fn a_handler_is_found_bound_and_run() {
 
     assert!(tep_plugins::handler(b"sched", b"sched_switch").unwrap().bind(&format).is_none());
     assert!(tep_plugins::handler(b"other", b"sched_wakeup").is_none());
+}
+
+#[test]
+fn a_pages_role_is_left_to_a_format_that_has_its_type() {
+    struct Page(bool);
+    impl Format for Page {
+        fn layout(&self, _: &CStr) -> Option<Layout> {
+            Some(Layout { offset: 8, size: 4, ..Layout::default() })
+        }
+
+        fn has_kernel_types(&self) -> bool {
+            self.0
+        }
+    }
+    for handler in PLUGINS.iter().flat_map(|plugin| plugin.handlers) {
+        assert!(handler.bind(&Page(false)).is_some());
+        assert_eq!(handler.bind(&Page(true)).is_none(), handler.system == c"kvmmmu");
+    }
+}
+
+#[test]
+fn the_depth_of_calls_is_bounded_and_follows_whole_names() {
+    let (mut stacks, name) =
+        (CallStacks::new(), |depth: usize| format!("{depth:_^19}").into_bytes());
+    for depth in 0..MAX_CALL_DEPTH {
+        assert_eq!(stacks.enter(3, &name(depth), Some(&name(depth + 1))), depth);
+    }
+    assert_eq!(stacks.enter(3, &name(MAX_CALL_DEPTH), None), 0);
+    assert_eq!(stacks.enter(3, &name(7), None), 7);
+    assert_eq!(stacks.enter(2, &name(7), None), 0);
 }
 
 #[test]
@@ -99,15 +127,16 @@ fn random_formats_and_records_cause_no_panic_and_only_the_declared_effect() {
         (state.get() >> 33) % limit
     };
     let format = Fields(|_: &CStr| {
-        let (offset, size, storage) = match below(60) {
+        let (offset, size, mut flags) = match below(60) {
             0 => return None,
-            1 => (u32::MAX, 8, Storage::Inline),
-            2 => (8, u32::MAX, Storage::Inline),
-            3 => (below(64) as u32, 4, Storage::Dynamic),
-            4 => (below(64) as u32, 4, Storage::Relative),
-            _ => (below(64) as u32, 1 << below(4), Storage::Inline),
+            1 => (u32::MAX, 8, FieldFlags::default()),
+            2 => (8, u32::MAX, FieldFlags::default()),
+            3 => (below(64) as u32, 4, FieldFlags::DYNAMIC),
+            4 => (below(64) as u32, 4, FieldFlags(FieldFlags::DYNAMIC.0 | FieldFlags::RELATIVE.0)),
+            _ => (below(64) as u32, 1 << below(4), FieldFlags::default()),
         };
-        Some(Field { offset, size, signed: below(2) == 0, storage })
+        flags.set(FieldFlags::SIGNED, below(2) == 0);
+        Some(Layout { offset, size, flags, trailing: false })
     });
     for handler in PLUGINS.iter().flat_map(|plugin| plugin.handlers) {
         let mut trace = Trace::default();

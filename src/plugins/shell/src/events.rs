@@ -1,155 +1,136 @@
-//! Registers the plugin's event handlers, and keeps their state for each handle.
+//! Registers the plugin's event handlers, and converts their arguments.
 
-use alloc::vec::Vec;
-use core::cell::UnsafeCell;
 use core::ffi::{c_int, c_void};
 use core::ptr::null_mut;
-use core::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
 
-use tep_plugins::{Binding, CallStacks, Handler, Outcome, Record};
+use tep_ctypes::{tep_event, tep_event_handler_func, tep_handle, tep_record, trace_seq};
+use tep_plugins::{Outcome, Record};
 
 use crate::abi;
 use crate::format::EventFormat;
 use crate::host::Call;
-use crate::lock::Lock;
+use crate::state::{self, EventKey, MAX_HANDLERS, State};
 
-/// Any event id.
 const ANY_ID: c_int = -1;
 
-/// The loads that have not been undone.
-static LOADS: Lock<Vec<Load>> = Lock::new(Vec::new());
+/// The context that a handler gets may be the program's, so each has an entry point of its own.
+static ENTRIES: [tep_event_handler_func; MAX_HANDLERS] = [
+    Some(entry::<0>),
+    Some(entry::<1>),
+    Some(entry::<2>),
+    Some(entry::<3>),
+    Some(entry::<4>),
+    Some(entry::<5>),
+    Some(entry::<6>),
+    Some(entry::<7>),
+    Some(entry::<8>),
+    Some(entry::<9>),
+];
 
-/// What one call of the loader made. Nothing in the vectors moves, and unlike a box they can report
-/// a lack of memory.
-struct Load {
-    tep: *mut abi::Handle,
-    slots: Vec<Slot>,
-    /// One item, to which the slots point.
-    _stacks: Vec<Lock<CallStacks>>,
-}
+const _: () = {
+    let mut index = 0;
+    while index < tep_plugins::PLUGINS.len() {
+        assert!(tep_plugins::PLUGINS[index].handlers.len() <= MAX_HANDLERS);
+        index += 1;
+    }
+};
 
-// SAFETY: the handle is only compared, and slots are made to be shared between threads.
-unsafe impl Send for Load {}
-
-/// The context of one registered handler. The library gives it to one event, whose binding it keeps.
-struct Slot {
-    handler: &'static Handler,
-    stacks: *const Lock<CallStacks>,
-    /// Set by the one thread that may write `binding`.
-    claimed: AtomicBool,
-    /// The event for which `binding` is complete, or NULL.
-    event: AtomicPtr<abi::Event>,
-    binding: UnsafeCell<Option<Binding>>,
-}
-
-fn collect<T>(items: impl ExactSizeIterator<Item = T>) -> Option<Vec<T>> {
-    let mut all = Vec::new();
-    all.try_reserve_exact(items.len()).ok()?;
-    all.extend(items);
-    Some(all)
-}
-
-/// `None` if memory ran out.
+/// Returns whether the library took every handler.
 ///
 /// # Safety
-/// `tep` is a live handle.
-pub unsafe fn register(tep: *mut abi::Handle) -> Option<()> {
-    let handlers = crate::plugin().handlers;
-    let stacks = collect(core::iter::once(Lock::new(CallStacks::new())))?;
-    let slots = collect(handlers.iter().map(|handler| Slot {
-        handler,
-        stacks: stacks.as_ptr(),
-        claimed: AtomicBool::new(false),
-        event: AtomicPtr::new(null_mut()),
-        binding: UnsafeCell::new(None),
-    }))?;
-    let first_slot = slots.as_ptr();
-    LOADS.with(|loads| {
-        loads.try_reserve(1).ok()?;
-        loads.push(Load { tep, slots, _stacks: stacks });
-        Some(())
-    })?;
-    for (index, handler) in handlers.iter().enumerate() {
+/// `tep` is a live handle that no other thread uses.
+pub unsafe fn register(tep: *mut tep_handle) -> bool {
+    // SAFETY: no other thread uses `tep`.
+    unsafe { state::load(tep) };
+    let mut took_all = true;
+    for (handler, &entry) in crate::plugin().handlers.iter().zip(&ENTRIES) {
         let (system, event) = (handler.system.as_ptr(), handler.event.as_ptr());
-        let slot = first_slot.wrapping_add(index).cast_mut().cast();
-        // SAFETY: the handle is live, and the slot lives until the handler is unregistered.
-        unsafe { abi::tep_register_event_handler(tep, ANY_ID, system, event, print, slot) };
+        // SAFETY: `tep` is live, and `unregister` removes `entry` before the file is unmapped.
+        took_all &= unsafe {
+            abi::tep_register_event_handler(tep, ANY_ID, system, event, entry, null_mut())
+        } >= 0;
     }
-    Some(())
+    took_all
+}
+
+/// Takes each handler off its event, or withdraws it if it still waits for one.
+///
+/// # Safety
+/// `tep` is a live handle that no other thread uses.
+pub unsafe fn unregister(tep: *mut tep_handle) {
+    // SAFETY: no other thread uses `tep`.
+    unsafe { state::unload(tep) };
+    let mut found_all = true;
+    for (handler, &entry) in crate::plugin().handlers.iter().zip(&ENTRIES) {
+        let (system, event) = (handler.system.as_ptr(), handler.event.as_ptr());
+        // SAFETY: `tep` is live.
+        let status = unsafe {
+            abi::tep_unregister_event_handler(tep, ANY_ID, system, event, entry, null_mut())
+        };
+        found_all &= status == 0;
+    }
+    if found_all {
+        return;
+    }
+    // The library looks at only one event of a name, and several may share it.
+    let address = |function: tep_event_handler_func| function.map(|function| function as usize);
+    // SAFETY: `tep` is live, and so is each `event` of it, whose handler a caller may write.
+    unsafe {
+        for index in 0..abi::tep_get_events_count(tep) {
+            let event = abi::tep_get_event(tep, index);
+            let handler = if event.is_null() { None } else { address((*event).handler) };
+            if handler.is_some() && ENTRIES.iter().any(|&entry| address(entry) == handler) {
+                ((*event).handler, (*event).context) = (None, null_mut());
+            }
+        }
+    }
+}
+
+/// Returns 0 when done, and 1 to have the print format follow.
+unsafe extern "C-unwind" fn entry<const INDEX: usize>(
+    seq: *mut trace_seq,
+    record: *mut tep_record,
+    event: *mut tep_event,
+    _context: *mut c_void,
+) -> c_int {
+    // SAFETY: a handler is given a live `seq`, `record` and `event`.
+    unsafe { print(seq, record, event, INDEX) }
 }
 
 /// # Safety
-/// `tep` is a live handle with which no thread is printing.
-pub unsafe fn unregister(tep: *mut abi::Handle) {
-    let load = LOADS.with(|loads| {
-        let load = loads.remove(loads.iter().rposition(|load| load.tep == tep)?);
-        if loads.is_empty() {
-            // The file is about to be unmapped, and the last pointer to the buffer with it.
-            *loads = Vec::new();
-        }
-        Some(load)
-    });
-    for slot in load.iter().flat_map(|load| &load.slots) {
-        let (system, event) = (slot.handler.system.as_ptr(), slot.handler.event.as_ptr());
-        let slot = core::ptr::from_ref(slot).cast_mut().cast();
-        // SAFETY: the handle is live.
-        unsafe { abi::tep_unregister_event_handler(tep, ANY_ID, system, event, print, slot) };
-    }
-}
-
-/// The C handler of every event. Returns 0 when done, and 1 to have the print format follow.
-unsafe extern "C" fn print(
-    seq: *mut abi::Seq,
-    record: *mut abi::Record,
-    event: *mut abi::Event,
-    context: *mut c_void,
+/// `seq`, `record` and `event` are live, and the record's `data` is NULL or has `size` bytes.
+#[inline(never)]
+unsafe fn print(
+    seq: *mut trace_seq,
+    record: *mut tep_record,
+    event: *mut tep_event,
+    index: usize,
 ) -> c_int {
-    // SAFETY: a handler gets a live sequence, event and record, whose data has `size` bytes. The
-    // context registered with this function is a slot.
-    unsafe {
-        // Some programs call `event->handler` themselves, with a context of their own.
-        let is_registered = (*event).handler == print as *const c_void;
-        let context = if is_registered { (*event).context } else { context };
-        let Some(slot) = context.cast::<Slot>().as_ref() else { return 1 };
-
-        let (data, size) = ((*record).data, (*record).size);
-        if data.is_null() || size < 0 {
-            return 1;
-        }
+    const PRINT_FORMAT: c_int = 1;
+    // SAFETY: `event` and `record` are live, and programs set these members.
+    let (tep, id, data, size) =
+        unsafe { ((*event).tep, (*event).id, (*record).data, (*record).size) };
+    if tep.is_null() || data.is_null() || size < 0 {
+        return PRINT_FORMAT;
+    }
+    let Some(state) = State::of(tep) else { return PRINT_FORMAT };
+    let bind = move || {
+        // SAFETY: `event` is live until this handler returns.
+        let format = unsafe { EventFormat::new(event) };
+        crate::plugin().handlers.get(index)?.try_bind(&format).ok()
+    };
+    let Some(binding) = state.binding(index, EventKey::new(event, id), bind) else {
+        return PRINT_FORMAT;
+    };
+    // SAFETY: `data` has `size` bytes. It and the three arguments outlive `view` and `call`.
+    let (view, mut call) = unsafe {
         let view = Record {
-            data: core::slice::from_raw_parts(data, size as usize),
+            data: core::slice::from_raw_parts(data.cast(), size as usize),
             time: (*record).ts,
             cpu: (*record).cpu,
-            big_endian: abi::tep_is_file_bigendian((*event).tep),
+            big_endian: abi::tep_is_file_bigendian(tep),
         };
-        let fresh;
-        let binding = if slot.event.load(Ordering::Acquire) == event {
-            &*slot.binding.get()
-        } else {
-            fresh = slot.bind(event);
-            &fresh
-        };
-        let Some(binding) = binding else { return 1 };
-        let outcome = binding.print(&view, &mut Call::new(seq, record, event, &*slot.stacks));
-        c_int::from(outcome == Outcome::PrintFormat)
-    }
-}
-
-impl Slot {
-    /// Binds the handler to `event`. The first binding is kept for later records.
-    ///
-    /// # Safety
-    /// `event` is live.
-    #[cold]
-    #[inline(never)]
-    unsafe fn bind(&self, event: *mut abi::Event) -> Option<Binding> {
-        // SAFETY: the caller's promise.
-        let binding = self.handler.bind(&unsafe { EventFormat::new(event) });
-        if !self.claimed.swap(true, Ordering::Relaxed) {
-            // SAFETY: only this thread got the claim, and none reads before `event` is stored.
-            unsafe { *self.binding.get() = binding.clone() };
-            self.event.store(event, Ordering::Release);
-        }
-        binding
-    }
+        (view, Call::new(seq, record, &event, state))
+    };
+    c_int::from(binding.print(&view, &mut call) == Outcome::PrintFormat)
 }

@@ -1,60 +1,77 @@
 //! Registers the plugin's print functions, and converts their arguments.
 
+use core::ffi::c_int;
+
+use tep_ctypes::tep_func_arg_type::*;
+use tep_ctypes::{tep_func_handler, tep_handle, trace_seq};
 use tep_plugins::{Arg, Parameter, Returns};
 
 use crate::abi;
 use crate::host::Output;
 
 const MAX_PARAMETERS: usize = 3;
+const MAX_FUNCTIONS: usize = 7;
 
 /// The library passes a print function no context, so each has an entry point of its own.
-const ENTRIES: [abi::PrintFunction; 7] =
-    [entry::<0>, entry::<1>, entry::<2>, entry::<3>, entry::<4>, entry::<5>, entry::<6>];
+static ENTRIES: [tep_func_handler; MAX_FUNCTIONS] = [
+    Some(entry::<0>),
+    Some(entry::<1>),
+    Some(entry::<2>),
+    Some(entry::<3>),
+    Some(entry::<4>),
+    Some(entry::<5>),
+    Some(entry::<6>),
+];
 
 const _: () = {
     let mut index = 0;
     while index < tep_plugins::PLUGINS.len() {
-        assert!(tep_plugins::PLUGINS[index].functions.len() <= ENTRIES.len());
+        assert!(tep_plugins::PLUGINS[index].functions.len() <= MAX_FUNCTIONS);
         index += 1;
     }
 };
 
+/// Returns whether the library took every function.
+///
 /// # Safety
 /// `tep` is a live handle.
-pub unsafe fn register(tep: *mut abi::Handle) {
+pub unsafe fn register(tep: *mut tep_handle) -> bool {
+    let mut took_all = true;
     for (function, entry) in crate::plugin().functions.iter().zip(ENTRIES) {
         let returns = match function.returns {
-            Returns::Int => abi::TEP_FUNC_ARG_INT,
-            Returns::Long => abi::TEP_FUNC_ARG_LONG,
-            Returns::Text => abi::TEP_FUNC_ARG_STRING,
-        };
-        let end = abi::TEP_FUNC_ARG_VOID;
+            Returns::Int => TEP_FUNC_ARG_INT,
+            Returns::Long => TEP_FUNC_ARG_LONG,
+            Returns::Text => TEP_FUNC_ARG_STRING,
+        } as c_int;
+        let end = TEP_FUNC_ARG_VOID as c_int;
         let [first, second, third]: [_; MAX_PARAMETERS] =
             core::array::from_fn(|index| match function.parameters.get(index) {
                 None => end,
-                Some(Parameter::Int) => abi::TEP_FUNC_ARG_INT,
-                Some(Parameter::Long) => abi::TEP_FUNC_ARG_LONG,
-                Some(_) => abi::TEP_FUNC_ARG_PTR,
+                Some(Parameter::Int) => TEP_FUNC_ARG_INT as c_int,
+                Some(Parameter::Long) => TEP_FUNC_ARG_LONG as c_int,
+                Some(_) => TEP_FUNC_ARG_PTR as c_int,
             });
         let name = function.name.as_ptr();
-        // SAFETY: the handle is live, and the list of types is ended.
-        unsafe {
+        // SAFETY: `tep` is live, and `end` ends the list of types.
+        let status = unsafe {
             abi::tep_register_print_function(tep, entry, returns, name, first, second, third, end)
         };
+        took_all &= status == 0;
     }
+    took_all
 }
 
 /// # Safety
 /// `tep` is a live handle.
-pub unsafe fn unregister(tep: *mut abi::Handle) {
+pub unsafe fn unregister(tep: *mut tep_handle) {
     for (function, entry) in crate::plugin().functions.iter().zip(ENTRIES) {
-        // SAFETY: the handle is live.
+        // SAFETY: `tep` is live.
         unsafe { abi::tep_unregister_print_function(tep, entry, function.name.as_ptr()) };
     }
 }
 
-unsafe extern "C" fn entry<const INDEX: usize>(seq: *mut abi::Seq, values: *mut u64) -> u64 {
-    // SAFETY: the library calls this as it was registered.
+unsafe extern "C" fn entry<const INDEX: usize>(seq: *mut trace_seq, values: *mut u64) -> u64 {
+    // SAFETY: the library passes in `values` what function `INDEX` was registered to take.
     unsafe { call(INDEX, seq, values) }
 }
 
@@ -62,13 +79,13 @@ unsafe extern "C" fn entry<const INDEX: usize>(seq: *mut abi::Seq, values: *mut 
 /// `values` has one value for each parameter of the function at `index`, and the pointers among
 /// them are NULL or point to what their parameters say.
 #[inline(never)]
-unsafe fn call(index: usize, seq: *mut abi::Seq, values: *const u64) -> u64 {
+unsafe fn call(index: usize, seq: *mut trace_seq, values: *const u64) -> u64 {
     let Some(function) = crate::plugin().functions.get(index) else { return 0 };
-    // SAFETY: the caller's promise.
+    // SAFETY: `values` has one value for each parameter.
     let values = unsafe { core::slice::from_raw_parts(values, function.parameters.len()) };
     let bytes = |address: u64, len| match address as usize as *const u8 {
         start if start.is_null() => Arg::Bytes(&[]),
-        // SAFETY: the caller's promise.
+        // SAFETY: `start` is not NULL, so it has the `len` bytes that its parameter says.
         start => Arg::Bytes(unsafe { core::slice::from_raw_parts(start, len) }),
     };
     let converted = function.parameters.iter().zip(values).enumerate();
@@ -83,6 +100,6 @@ unsafe fn call(index: usize, seq: *mut abi::Seq, values: *const u64) -> u64 {
     });
     let mut args = [Arg::Number(0); MAX_PARAMETERS];
     let count = args.iter_mut().zip(converted).map(|(slot, arg)| *slot = arg).count();
-    // SAFETY: the library lends the sequence for this call.
+    // SAFETY: the library lends `seq` for this call.
     (function.call)(args.get(..count).unwrap_or_default(), &mut unsafe { Output::new(seq) })
 }

@@ -4,44 +4,51 @@ use core::ffi::{c_char, c_int};
 use core::mem::MaybeUninit;
 use core::ptr::{null, null_mut};
 
-use tep_plugins::{CallStacks, Host, Options, Symbol};
+use tep_ctypes::trace_seq_fail::TRACE_SEQ__GOOD;
+use tep_ctypes::{tep_event, tep_handle, tep_record, trace_seq};
+use tep_plugins::{Host, Options, Symbol};
 
-use crate::abi;
-use crate::format::text;
-use crate::lock::Lock;
+use crate::abi::{self, text};
+use crate::state::State;
 
 /// A `trace_seq` to append to.
-pub struct Output(*mut abi::Seq);
+pub struct Output(*mut trace_seq);
 
 impl Output {
     /// # Safety
     /// `seq` is initialised, and only this thread uses it while the result lives.
-    pub unsafe fn new(seq: *mut abi::Seq) -> Self {
+    pub unsafe fn new(seq: *mut trace_seq) -> Self {
         Self(seq)
     }
 
-    /// Copies `text` straight into the public buffer. Only the library may grow that, which it does
-    /// when asked to add a byte to a full one.
+    /// Copies `text` straight into the public buffer, if that has room.
     #[inline]
-    fn put(&mut self, mut text: &[u8]) {
-        while let [first, rest @ ..] = text {
-            // SAFETY: the sequence is ours to write, and a good one has `buffer_size` bytes.
-            unsafe {
-                let seq = &mut *self.0;
-                let free = seq.buffer_size.saturating_sub(seq.len) as usize;
-                if seq.state == abi::TRACE_SEQ_GOOD && text.len() + 1 < free {
-                    let end = seq.buffer.add(seq.len as usize);
-                    end.copy_from_nonoverlapping(text.as_ptr(), text.len());
-                    // Programs read the buffer as a string without terminating it.
-                    end.add(text.len()).write(0);
-                    seq.len += text.len() as u32;
-                    return;
-                }
-                if abi::trace_seq_putc(self.0, *first) <= 0 {
-                    return;
-                }
+    fn put(&mut self, text: &[u8]) {
+        // SAFETY: only this thread uses the sequence, and a good one's `buffer` has `buffer_size`
+        // bytes.
+        unsafe {
+            let seq = &mut *self.0;
+            let free = seq.buffer_size.saturating_sub(seq.len) as usize;
+            if seq.state != TRACE_SEQ__GOOD || text.len() + 1 >= free {
+                return self.put_by_library(text);
             }
-            text = rest;
+            let end = seq.buffer.cast::<u8>().add(seq.len as usize);
+            seq.len += text.len() as u32;
+            // Programs read the buffer as a string without terminating it.
+            end.add(text.len()).write(0);
+            end.copy_from_nonoverlapping(text.as_ptr(), text.len());
+        }
+    }
+
+    /// Only the library may grow the buffer, which it does when asked to add a byte to a full one.
+    #[cold]
+    #[inline(never)]
+    fn put_by_library(&mut self, text: &[u8]) {
+        for &byte in text {
+            // SAFETY: the sequence is initialised, and only this thread uses it.
+            if unsafe { abi::trace_seq_putc(self.0, byte) } <= 0 {
+                break;
+            }
         }
     }
 }
@@ -59,7 +66,7 @@ fn with_c_string(name: &[u8], use_it: impl FnOnce(*const c_char)) {
     const LONGEST: usize = 512;
     let mut copy = MaybeUninit::<[u8; LONGEST + 1]>::uninit();
     let (start, len) = (copy.as_mut_ptr().cast::<u8>(), name.len().min(LONGEST));
-    // SAFETY: `len` bytes and a NUL fit.
+    // SAFETY: `start` has room for `len` bytes and a NUL.
     unsafe {
         start.copy_from_nonoverlapping(name.as_ptr(), len);
         start.add(len).write(0);
@@ -70,10 +77,11 @@ fn with_c_string(name: &[u8], use_it: impl FnOnce(*const c_char)) {
 /// The arguments of one call of an event handler.
 pub struct Call<'t> {
     output: Output,
-    tep: *mut abi::Handle,
-    event: *mut abi::Event,
-    record: *mut abi::Record,
-    stacks: &'t Lock<CallStacks>,
+    tep: *mut tep_handle,
+    /// A borrow from the handler's frame, which ties the names that are lent to this call.
+    event: &'t *mut tep_event,
+    record: *mut tep_record,
+    state: &'t State,
     /// A name that the program has lent, or NULL.
     guest_function: *const c_char,
 }
@@ -82,21 +90,21 @@ impl<'t> Call<'t> {
     /// # Safety
     /// The pointers are those that the library gives a handler, and `'t` ends before that returns.
     pub unsafe fn new(
-        seq: *mut abi::Seq,
-        record: *mut abi::Record,
-        event: *mut abi::Event,
-        stacks: &'t Lock<CallStacks>,
+        seq: *mut trace_seq,
+        record: *mut tep_record,
+        event: &'t *mut tep_event,
+        state: &'t State,
     ) -> Self {
-        // SAFETY: the caller's promise.
-        let (output, tep) = unsafe { (Output::new(seq), (*event).tep) };
-        Self { output, tep, event, record, stacks, guest_function: null() }
+        // SAFETY: `seq` is initialised and lent to this thread, and `*event` is live.
+        let (output, tep) = unsafe { (Output::new(seq), (**event).tep) };
+        Self { output, tep, event, record, state, guest_function: null() }
     }
 }
 
 impl Drop for Call<'_> {
     fn drop(&mut self) {
         if !self.guest_function.is_null() {
-            // SAFETY: the matching hook lent this name, and the handler is done with it.
+            // SAFETY: the program's hook lent `guest_function`, and the handler is done with it.
             unsafe { abi::shell_put_guest_function(self.guest_function) };
         }
     }
@@ -108,11 +116,11 @@ impl<'t> Host<'t> for Call<'t> {
     }
 
     fn put_time(&mut self, time: u64) {
-        // SAFETY: a record of zeroes is valid, and gets the members that the library reads. The
-        // format has one integer conversion.
+        // SAFETY: `self.record` is live. A record of zeros is valid, and gets the members that the
+        // library reads. `format` has one integer conversion.
         unsafe {
             let (data, size, cpu) = ((*self.record).data, (*self.record).size, (*self.record).cpu);
-            let mut record = abi::Record { ts: time, data, size, cpu, ..core::mem::zeroed() };
+            let mut record = tep_record { ts: time, data, size, cpu, ..core::mem::zeroed() };
             let format = abi::shell_time_format();
             abi::tep_print_event(self.tep, self.output.0, &mut record, format, abi::TEP_PRINT_TIME);
         }
@@ -135,10 +143,10 @@ impl<'t> Host<'t> for Call<'t> {
 
     fn symbol(&self, address: u64) -> Option<Symbol<'t>> {
         let (mut name, mut start) = (null(), 0);
-        // SAFETY: the handle is live, and keeps the name beyond this handler's return.
+        // SAFETY: `self.tep` is live, and keeps `name` beyond this handler's return.
         unsafe {
             abi::tep_find_function_info(self.tep, address, &mut name, &mut start, null_mut());
-            (!name.is_null()).then(|| Symbol { name: text(name), start })
+            (!name.is_null()).then(|| Symbol { name: text(self.event, name), start })
         }
     }
 
@@ -147,16 +155,16 @@ impl<'t> Host<'t> for Call<'t> {
             return None;
         }
         let mut start = address;
-        // SAFETY: the hook gets what the handler got. Its name stays valid until `drop` returns it.
+        // SAFETY: the event and the record are live, and `name` is valid until `drop` returns it.
         unsafe {
-            let name = abi::shell_get_guest_function(self.event, self.record, &mut start);
+            let name = abi::shell_get_guest_function(*self.event, self.record, &mut start);
             self.guest_function = name;
-            (!name.is_null()).then(|| Symbol { name: text(name), start })
+            (!name.is_null()).then(|| Symbol { name: text(self.event, name), start })
         }
     }
 
     fn long_size(&self) -> usize {
-        // SAFETY: the handle is live.
+        // SAFETY: `self.tep` is live.
         match unsafe { abi::tep_get_long_size(self.tep) } {
             4 => 4,
             8 => 8,
@@ -170,13 +178,13 @@ impl<'t> Host<'t> for Call<'t> {
     }
 
     fn register_task(&mut self, pid: i32, name: &[u8]) {
-        // SAFETY: the handle is live, and copies the name.
+        // SAFETY: `self.tep` is live, and the library copies `name`.
         with_c_string(name, |name| unsafe {
             abi::tep_register_comm(self.tep, name, pid);
         });
     }
 
     fn enter_call(&mut self, cpu: i32, caller: &[u8], callee: Option<&[u8]>) -> usize {
-        self.stacks.with(|stacks| stacks.enter(cpu, caller, callee))
+        self.state.stack(cpu).map_or(0, |stack| tep_plugins::enter_call(stack, caller, callee))
     }
 }

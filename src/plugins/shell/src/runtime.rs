@@ -3,17 +3,17 @@
 //! Only the `plugins` profile installs these, so that the workspace's other builds, which unwind,
 //! can check the crate too.
 
-#![cfg_attr(not(panic = "abort"), allow(dead_code))]
+#![cfg_attr(any(not(panic = "abort"), fuzzing), allow(dead_code))]
 
 use core::alloc::{GlobalAlloc, Layout};
 
 struct Malloc;
 
-#[cfg_attr(panic = "abort", global_allocator)]
+#[cfg_attr(all(panic = "abort", not(fuzzing)), global_allocator)]
 static ALLOCATOR: Malloc = Malloc;
 
 /// What `malloc` aligns to on every target.
-const MALLOC_ALIGNMENT: usize = 8;
+pub const MALLOC_ALIGNMENT: usize = 8;
 
 // SAFETY: libc's allocator, refusing the alignments that it does not promise.
 unsafe impl GlobalAlloc for Malloc {
@@ -21,18 +21,18 @@ unsafe impl GlobalAlloc for Malloc {
         if layout.align() > MALLOC_ALIGNMENT {
             return core::ptr::null_mut();
         }
-        // SAFETY: any size may be asked for.
+        // SAFETY: `malloc` takes any size.
         unsafe { libc::malloc(layout.size()).cast() }
     }
 
     unsafe fn dealloc(&self, block: *mut u8, _: Layout) {
-        // SAFETY: the block came from `alloc`.
+        // SAFETY: `block` came from `malloc` in `alloc`.
         unsafe { libc::free(block.cast()) }
     }
 }
 
 /// The handlers check every index and allocation, so no input leads here.
-#[cfg_attr(panic = "abort", panic_handler)]
+#[cfg_attr(all(panic = "abort", not(fuzzing)), panic_handler)]
 fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
     // SAFETY: `abort` has no precondition.
     unsafe { libc::abort() }
