@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use crate::btf::Btf;
-use crate::comms::Comms;
 use crate::machine::Machine;
 use crate::strings::{KernelString, Strings};
 use crate::symbols::Symbols;
@@ -18,8 +17,6 @@ pub struct Kernel {
     pub symbols: Symbols,
     /// Constant strings, by address.
     pub strings: Strings,
-    /// Task names, by pid.
-    pub comms: Comms,
     /// Types and enum constants.
     pub btf: Option<Btf>,
 }
@@ -27,13 +24,7 @@ pub struct Kernel {
 impl Kernel {
     /// A kernel of which only the machine is known.
     pub fn new(machine: Machine) -> Self {
-        Self {
-            machine,
-            symbols: Symbols::default(),
-            strings: Strings::default(),
-            comms: Comms::default(),
-            btf: None,
-        }
+        Self { machine, symbols: Symbols::default(), strings: Strings::default(), btf: None }
     }
 
     /// The constant string at an address of the trace. In a trace of an earlier boot, it has since

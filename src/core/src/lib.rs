@@ -19,7 +19,6 @@ pub mod page;
 pub mod print;
 pub mod printf;
 pub mod scalar;
-mod shared_map;
 pub mod sink;
 pub mod strings;
 pub mod symbols;

@@ -46,14 +46,14 @@ impl<const N: usize> ShortText<N> {
     }
 
     /// The text.
-    #[inline(always)]
+    #[inline]
     pub fn bytes(&self) -> &[u8] {
         // The remainder changes nothing, and spares a check.
         &self.0[..usize::from(self.0[N - 1]) % N]
     }
 
     /// Prints it, but no more than `limit` bytes.
-    #[inline(always)]
+    #[inline]
     pub fn print(&self, limit: usize, out: &mut impl Sink) {
         out.put_block(&self.0, limit.min(self.bytes().len()));
     }
@@ -84,13 +84,13 @@ pub trait Sink {
     fn truncate(&mut self, len: usize);
 
     /// Appends one byte.
-    #[inline(always)]
+    #[inline]
     fn put_byte(&mut self, byte: u8) {
         self.put_block(&[byte], 1);
     }
 
     /// Appends `count` copies of `byte`.
-    #[inline(always)]
+    #[inline]
     fn fill(&mut self, byte: u8, mut count: usize) {
         while count > 16 {
             self.put_block(&[byte; 16], 16);
@@ -103,7 +103,7 @@ pub trait Sink {
 impl Sink for Vec<u8> {
     type SpareCapacity<'a> = &'a mut Self;
 
-    #[inline(always)]
+    #[inline]
     fn spare_capacity(&mut self) -> Option<&mut Self> {
         Some(self)
     }
@@ -113,7 +113,7 @@ impl Sink for Vec<u8> {
         self.extend_from_slice(bytes);
     }
 
-    #[inline(always)]
+    #[inline]
     fn put_block<const N: usize>(&mut self, block: &[u8; N], len: usize) {
         let end = self.len() + len;
         self.extend_from_slice(block);
@@ -178,27 +178,27 @@ impl<S: Sink> Sink for &mut S {
     where
         Self: 'a;
 
-    #[inline(always)]
+    #[inline]
     fn spare_capacity(&mut self) -> Option<S::SpareCapacity<'_>> {
         (**self).spare_capacity()
     }
 
-    #[inline(always)]
+    #[inline]
     fn put(&mut self, bytes: &[u8]) {
         (**self).put(bytes);
     }
 
-    #[inline(always)]
+    #[inline]
     fn put_block<const N: usize>(&mut self, block: &[u8; N], len: usize) {
         (**self).put_block(block, len);
     }
 
-    #[inline(always)]
+    #[inline]
     fn text(&mut self) -> &mut [u8] {
         (**self).text()
     }
 
-    #[inline(always)]
+    #[inline]
     fn truncate(&mut self, len: usize) {
         (**self).truncate(len);
     }

@@ -117,6 +117,6 @@ impl Names for EventNames<'_, '_> {
     }
 
     fn function(&self, address: u64) -> Option<Cow<'_, [u8]>> {
-        self.schema.kernel().function(address)
+        self.schema.kernel().symbols.find(address).map(|symbol| symbol.name.into())
     }
 }

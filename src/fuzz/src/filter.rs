@@ -1,13 +1,14 @@
 //! Filters, and the agreement of the three ways in which a regular expression is matched.
 
+use std::borrow::Cow;
 use std::ffi::CString;
 use std::mem::MaybeUninit;
 
 use regex::bytes::RegexBuilder;
-use tep_core::filter::{Filter, Regex, RegexError, Rule, Verdict, translate_regex};
+use tep_core::ByteOrder;
+use tep_core::filter::{Filter, Names, Regex, RegexError, Rule, Verdict, translate_regex};
 use tep_core::format::EventFormat;
 use tep_core::text::until_nul;
-use tep_core::{ByteOrder, Kernel, Machine};
 
 use crate::input::parts;
 
@@ -40,8 +41,20 @@ pub fn filter(input: &[u8]) {
     engines_agree(until_nul(pattern), until_nul(subject));
 }
 
+struct NoNames;
+
+impl Names for NoNames {
+    fn test_comm(&self, _pid: i32, test: impl Fn(&[u8]) -> bool) -> bool {
+        test(b"<...>")
+    }
+
+    fn function(&self, _address: u64) -> Option<Cow<'_, [u8]>> {
+        None
+    }
+}
+
 fn verdict(rule: &Rule<Libc>, record: &[u8]) -> Verdict {
-    rule.matches(record, ByteOrder::Little, 1, &Kernel::new(Machine::HOST))
+    rule.matches(record, ByteOrder::Little, 1, &NoNames)
 }
 
 fn parses_again(rule: &Rule<Libc>, event: &EventFormat, record: &[u8]) {

@@ -45,22 +45,25 @@ impl<'a> CField<'a> {
 
     #[inline]
     pub(crate) fn is_called(self, name: CText<'_>) -> bool {
-        // SAFETY: the field is valid for `'a`, and its name is NULL or a string.
-        unsafe { CText::owned_by((*self.as_ptr()).name, &self) }
-            .is_some_and(|own| own.is_same_name(name))
+        // SAFETY: the field is valid for `'a`, so its name is a string, and not NULL.
+        unsafe { CText::owned_by((*self.as_ptr()).name, &self).unwrap_unchecked() }
+            .is_same_name(name)
     }
 
-    /// Where it lies.
+    /// Its offset and size alone, which are all that reading a number needs.
     #[inline]
-    pub(crate) fn layout(self) -> Layout {
+    pub(crate) fn place(self) -> Layout {
         // SAFETY: the field is valid for `'a`.
         let (offset, size) = unsafe { ((*self.as_ptr()).offset, (*self.as_ptr()).size) };
-        Layout {
-            offset: offset as u32,
-            size: size as u32,
-            flags: FieldFlags(self.flags().load(Ordering::Relaxed) as u32),
-            trailing: size == 0 && self.next().is_none(),
-        }
+        Layout { offset: offset as u32, size: size as u32, ..Layout::default() }
+    }
+
+    /// Where it lies, and what kind of field it is.
+    #[inline]
+    pub(crate) fn layout(self) -> Layout {
+        let (place, flags) =
+            (self.place(), FieldFlags(self.flags().load(Ordering::Relaxed) as u32));
+        Layout { flags, trailing: place.size == 0 && self.next().is_none(), ..place }
     }
 
     /// Clears `TEP_FIELD_IS_STRING`. Programs test it to learn that an array held binary data.

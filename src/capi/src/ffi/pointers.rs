@@ -100,7 +100,7 @@ impl<'a> CText<'a> {
     }
 
     /// Names are short and often freshly written, which stalls the wide loads of `strcmp`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn is_same_name(self, other: CText<'_>) -> bool {
         let mut at = 0;
         // SAFETY: the comparison ends at the first NUL of either string.

@@ -28,7 +28,12 @@ impl<'a> Record<'a> {
     /// The data, as far as `size` says.
     #[inline]
     pub(crate) fn data(self) -> &'a [u8] {
-        self.first(self.size().try_into().unwrap_or(0))
+        self.sized_data().unwrap_or_else(|| self.short_data())
+    }
+
+    #[cold]
+    fn short_data(self) -> &'a [u8] {
+        self.size().try_into().ok().and_then(|len| self.first(len)).unwrap_or_default()
     }
 
     /// Whether `size` can be a record's. PowerTOP and others fill in only `data`.
@@ -37,18 +42,24 @@ impl<'a> Record<'a> {
         self.size() >= SMALLEST_RECORD
     }
 
-    /// The data, of which `assumed_len` says how much there is if the size is not set.
+    /// The data, if the size is set and there is any.
     #[inline]
-    pub(crate) fn data_or(self, assumed_len: impl FnOnce() -> usize) -> &'a [u8] {
-        self.first(if self.has_size() { self.size() as usize } else { assumed_len() })
+    pub(crate) fn sized_data(self) -> Option<&'a [u8]> {
+        self.first(self.has_size().then(|| self.size() as usize)?)
+    }
+
+    /// The first `len` bytes of a record whose size is not set. Such a record is whole, so it has
+    /// every field of its event.
+    pub(crate) fn unsized_data(self, len: usize) -> &'a [u8] {
+        self.first(len).unwrap_or_default()
     }
 
     #[inline]
-    fn first(self, len: usize) -> &'a [u8] {
+    fn first(self, len: usize) -> Option<&'a [u8]> {
         // SAFETY: the record is valid for `'a`, and unless `data` is NULL it has `len` bytes.
         unsafe {
             let data = (*self.0.as_ptr()).data;
-            if data.is_null() { &[] } else { std::slice::from_raw_parts(data.cast(), len) }
+            (!data.is_null()).then(|| std::slice::from_raw_parts(data.cast(), len))
         }
     }
 

@@ -148,7 +148,7 @@ impl<'a> Seq<'a> {
     }
 
     /// The end of the text, with room after it for `len` bytes and a NUL.
-    #[inline]
+    #[inline(always)]
     fn room(&mut self, len: usize) -> Option<*mut u8> {
         if !self.has_room(len) && !self.grow(len) {
             return None;

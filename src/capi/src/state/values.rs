@@ -36,28 +36,32 @@ impl<'a> Reader<'a> {
     }
 
     /// The data of a record. If its size is not set, it is taken to reach `end`, within a page.
-    #[inline]
-    fn data<'r>(self, record: Record<'r>, end: impl FnOnce() -> usize) -> &'r [u8] {
-        record.data_or(|| end().min(self.largest_record()))
-    }
-
-    #[cold]
-    fn largest_record(self) -> usize {
-        self.0.map(|handle| *handle.settings()).unwrap_or_default().largest_record()
+    fn data<'r>(self, record: Record<'r>, end: usize) -> &'r [u8] {
+        record.sized_data().unwrap_or_else(|| {
+            let settings = self.0.map(|handle| *handle.settings()).unwrap_or_default();
+            record.unsized_data(end.min(settings.largest_record()))
+        })
     }
 
     /// The number in a field, extended with zeros.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn number(self, field: CField<'_>, record: Record<'_>) -> Option<u64> {
-        let layout = field.layout();
-        layout.unsigned(self.data(record, || end_of(&layout)), self.order())
+        match record.sized_data() {
+            Some(data) => field.place().unsigned(data, self.order()),
+            None => self.number_without_size(field.place(), record),
+        }
+    }
+
+    #[cold]
+    fn number_without_size(self, layout: Layout, record: Record<'_>) -> Option<u64> {
+        layout.unsigned(self.data(record, end_of(&layout)), self.order())
     }
 
     /// The data of a field, or what a dynamic one locates.
     pub(crate) fn bytes<'r>(self, field: CField<'_>, record: Record<'r>) -> Option<&'r [u8]> {
         let layout = field.layout();
-        let extent = layout.extent(self.data(record, || end_of(&layout)), self.order())?;
-        self.data(record, || extent.end.max(extent.start)).get(extent)
+        let extent = layout.extent(self.data(record, end_of(&layout)), self.order())?;
+        self.data(record, extent.end.max(extent.start)).get(extent)
     }
 
     /// How many bytes of the record `data` the printing of a field may read, for a call that is not
@@ -95,20 +99,27 @@ impl Handle {
         field: impl FnOnce(&CommonFields) -> &Layout,
     ) -> Option<c_int> {
         let layout = field(&self.events.common);
-        let data = Reader(Some(self)).data(record, || end_of(layout));
-        self.order()
-            .read(data, layout.offset as usize, layout.size as usize)
-            .map(|value| value as c_int)
+        let value = match record.sized_data() {
+            Some(data) => self.order().read(data, layout.offset as usize, layout.size as usize),
+            None => Reader(Some(self)).number_without_size(*layout, record),
+        };
+        value.map(|value| value as c_int)
     }
 
     /// The id of a record's event.
     #[inline]
     pub(crate) fn event_id(&self, record: Record<'_>) -> Option<c_int> {
-        let common = &self.events.common;
-        common.read_event_id(
-            Reader(Some(self)).data(record, || end_of(&common.event_id)),
-            self.order(),
-        )
+        match record.sized_data() {
+            Some(data) => self.events.common.read_event_id(data, self.order()),
+            None => self.common_value(record, |common| &common.event_id),
+        }
+    }
+
+    /// The event of a record, as a lookup that the caller asked for. As in libtraceevent, a negative
+    /// size gives none.
+    #[inline]
+    pub(crate) fn look_up_event(&self, record: Record<'_>) -> Option<&Event> {
+        self.events.look_up_id((record.size() >= 0).then(|| self.event_id(record))??)
     }
 }
 

@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 
 use super::{Node, Operand, Regex, Source, Term, Test, TextOperator, glob};
+use crate::ByteOrder;
 use crate::format::FieldFlags;
 use crate::printf::put_prefixed_hex;
 use crate::text::until_nul;
-use crate::{ByteOrder, Kernel};
 
 /// The names that a record does not carry.
 pub trait Names {
@@ -14,16 +14,6 @@ pub trait Names {
     fn test_comm(&self, pid: i32, test: impl Fn(&[u8]) -> bool) -> bool;
     /// The name of the function that holds `address`.
     fn function(&self, address: u64) -> Option<Cow<'_, [u8]>>;
-}
-
-impl Names for Kernel {
-    fn test_comm(&self, pid: i32, test: impl Fn(&[u8]) -> bool) -> bool {
-        test(self.comms.name(pid).to_bytes())
-    }
-
-    fn function(&self, address: u64) -> Option<Cow<'_, [u8]>> {
-        self.symbols.find(address).map(|symbol| symbol.name.into())
-    }
 }
 
 /// What a rule says about a record.

@@ -1,6 +1,6 @@
 use super::*;
+use crate::ByteOrder;
 use crate::limits::{MAX_FILTER_OPERATORS, MAX_REGEX_NESTING, MAX_REGEX_SIZE};
-use crate::{ByteOrder, Kernel, Machine};
 
 /// Shows that a pattern reached the engine.
 #[derive(Debug)]
@@ -55,14 +55,22 @@ fn text(expression: &str) -> String {
     String::from_utf8(rule(expression).unwrap().to_text(&sample())).unwrap()
 }
 
+struct SampleNames;
+
+impl Names for SampleNames {
+    fn test_comm(&self, pid: i32, test: impl Fn(&[u8]) -> bool) -> bool {
+        test(if pid == 5 { b"bash" } else { b"<...>" })
+    }
+
+    fn function(&self, address: u64) -> Option<std::borrow::Cow<'_, [u8]>> {
+        (0x1000..0x2000).contains(&address).then(|| b"schedule".into())
+    }
+}
+
 /// Also checks that the rule's own text gives the same verdict.
 fn verdict(expression: &str, record: &[u8]) -> Verdict {
-    let mut kernel = Kernel::new(Machine::HOST);
-    kernel.comms.register(5, b"bash");
-    kernel.symbols.add(b"schedule", 0x1000, None).unwrap();
-    kernel.symbols.add(b"last", 0x2000, None).unwrap();
     let [first, again] = [expression, &text(expression)]
-        .map(|text| rule(text).unwrap().matches(record, ByteOrder::Little, 3, &kernel));
+        .map(|text| rule(text).unwrap().matches(record, ByteOrder::Little, 3, &SampleNames));
     assert_eq!(first, again, "{expression} as {}", text(expression));
     first
 }

@@ -57,7 +57,7 @@ impl AddressBuckets {
 
     /// The position, start and size of the last symbol whose start is not above `address`. `starts`
     /// are those that the buckets were made from.
-    #[inline(always)]
+    #[inline]
     pub(super) fn search(&self, starts: &[u64], address: u64) -> Option<(usize, u64, u64)> {
         let [newer, older] = &self.hints[hash(address)];
         let (tag, newest) = (address << 32, newer.load(Ordering::Relaxed));
@@ -81,7 +81,7 @@ impl AddressBuckets {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn last_reached(&self, starts: &[u64], address: u64) -> Option<usize> {
         let is_reached = |start: &u64| *start <= address;
         let regions = self.regions.partition_point(|region| is_reached(&region.start));
@@ -103,7 +103,7 @@ impl AddressBuckets {
 }
 
 /// One multiplication would send evenly spaced addresses to a few hints, for some spacings.
-#[inline(always)]
+#[inline]
 fn hash(address: u64) -> usize {
     const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
     let once = address.wrapping_mul(GOLDEN_RATIO);

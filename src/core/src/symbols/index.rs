@@ -40,7 +40,7 @@ impl Index {
     }
 
     /// `addresses` are those that the index was made from, and `entries` their symbols.
-    #[inline(always)]
+    #[inline]
     pub(super) fn find(&self, addresses: &[u64], entries: &[Entry], address: u64) -> Option<Found> {
         if self.whole.get().is_none() {
             let found = self.find_in_ordered(&addresses[..self.ordered], entries, address);
@@ -55,14 +55,15 @@ impl Index {
                 return None;
             }
         }
-        let Ok(whole) = self.whole.get_or_build(|| Sorted::new(addresses, entries)) else {
+        let Ok(whole) = self.whole.get_or_build(|| Sorted::new(addresses, entries, self.ordered))
+        else {
             return scan(addresses, entries, address);
         };
         let (position, start, size) = whole.buckets.search(&whole.starts, address)?;
         Some((whole.entries[position], start, size))
     }
 
-    #[inline(always)]
+    #[inline]
     fn find_in_ordered(&self, starts: &[u64], entries: &[Entry], address: u64) -> Option<Found> {
         let (last, start, size) = self.ordered_buckets.search(starts, address)?;
         // Aliases are few, unless kallsyms was read without the right to see addresses.
@@ -75,13 +76,28 @@ impl Index {
 }
 
 impl Sorted {
-    fn new(addresses: &[u64], entries: &[Entry]) -> Result<Self, OutOfMemory> {
-        let mut order = memory::collect(addresses.iter().copied().zip(0..addresses.len() as u32))?;
-        order.sort_unstable();
-        order.dedup_by_key(|&mut (address, _)| address);
-        let entries = memory::collect(order.iter().map(|&(_, at)| entries[at as usize]))?;
-        let starts = memory::collect(order.into_iter().map(|(address, _)| address))?;
-        Ok(Self { buckets: AddressBuckets::new(&starts)?, starts, entries })
+    /// Sorts the addresses after the first `ordered`, and merges them with those.
+    fn new(addresses: &[u64], entries: &[Entry], ordered: usize) -> Result<Self, OutOfMemory> {
+        let mut others = memory::collect((ordered..addresses.len()).map(|at| (addresses[at], at)))?;
+        others.sort_unstable();
+        let mut starts = memory::with_capacity(addresses.len())?;
+        let mut firsts = memory::with_capacity(addresses.len())?;
+        let mut add = |at: usize| {
+            if starts.last() != Some(&addresses[at]) {
+                starts.push(addresses[at]);
+                firsts.push(entries[at]);
+            }
+        };
+        let mut merged = 0;
+        for (address, at) in others {
+            while merged < ordered && addresses[merged] <= address {
+                add(merged);
+                merged += 1;
+            }
+            add(at);
+        }
+        (merged..ordered).for_each(add);
+        Ok(Self { buckets: AddressBuckets::new(&starts)?, starts, entries: firsts })
     }
 }
 

@@ -11,7 +11,7 @@ pub(super) struct Line<'a> {
 }
 
 /// Passes each line to `take`, but for the bad ones. The error names the first of those.
-#[inline(always)]
+#[inline]
 pub(super) fn read<'a>(
     text: &'a [u8],
     mut take: impl FnMut(Line<'a>) -> Result<(), OutOfMemory>,
@@ -49,7 +49,7 @@ pub(super) fn read<'a>(
 }
 
 /// The address, type and name of a line that is spaced as the kernel does it, and what follows them.
-#[inline(always)]
+#[inline]
 fn usual_start(text: &[u8]) -> Option<(u64, u8, &[u8], &[u8])> {
     let (first, rest) = text.split_first_chunk()?;
     let (mut address, mut rest) = (u64::from(eight_hex_digits(*first)?), rest);
@@ -66,7 +66,7 @@ fn usual_start(text: &[u8]) -> Option<(u64, u8, &[u8], &[u8])> {
 const EACH_BYTE: u64 = u64::from_le_bytes([1; 8]);
 
 /// Reads eight lower-case digits at once.
-#[inline(always)]
+#[inline]
 fn eight_hex_digits(digits: [u8; 8]) -> Option<u32> {
     let ascii = u64::from_be_bytes(digits);
     let letters = ascii >> 6 & EACH_BYTE;
@@ -82,7 +82,7 @@ fn eight_hex_digits(digits: [u8; 8]) -> Option<u32> {
 }
 
 /// The position of the first blank or control character. `None` near the end of the text.
-#[inline(always)]
+#[inline]
 fn word_len(text: &[u8]) -> Option<usize> {
     let mut at = 0;
     loop {

@@ -83,7 +83,7 @@ impl Symbols {
         (self.index, self.text_start) = Default::default();
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(
         &mut self,
         name: &[u8],
@@ -224,7 +224,7 @@ impl Symbols {
         self.symbol_of(self.entries[position], self.addresses[position], 0)
     }
 
-    #[inline(always)]
+    #[inline]
     fn symbol_of(&self, entry: Entry, start: u64, size: u64) -> Symbol<'_> {
         let module = entry.module().map(|at| self.names.get(self.modules[at]));
         Symbol { name: self.names.get(entry.name), start, size, module }

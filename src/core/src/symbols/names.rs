@@ -19,7 +19,7 @@ pub(super) struct Names {
 impl Names {
     const BLOCK_SIZE: usize = 1 << 16;
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn add(&mut self, name: &[u8]) -> Result<Name, OutOfMemory> {
         let name = &name[..name.len().min(Self::BLOCK_SIZE - 1)];
         if self.blocks.last().is_none_or(|block| block.len() + name.len() >= Self::BLOCK_SIZE) {

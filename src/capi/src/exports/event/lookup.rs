@@ -45,11 +45,9 @@ pub unsafe extern "C" fn tep_find_event_by_record(
     tep: *mut tep_handle,
     record: *mut tep_record,
 ) -> *mut tep_event {
-    guard(null_mut(), |call| {
-        // SAFETY: `tep` is NULL or a live handle, and `record` is NULL or a valid record.
-        let (handle, record) = unsafe { (call.get(tep)?, Record::new(&record)?) };
-        let id = handle.event_id(record).filter(|_| record.size() >= 0)?;
-        handle.events.look_up_id(id).map(Event::as_ptr)
+    // SAFETY: `tep` is NULL or a live handle, and `record` is NULL or a valid record.
+    guard(null_mut(), |call| unsafe {
+        call.get(tep)?.look_up_event(Record::new(&record)?).map(Event::as_ptr)
     })
 }
 

@@ -71,7 +71,7 @@ pub unsafe extern "C" fn tep_read_number_field(
     // SAFETY: `field` is NULL or valid, `data` is NULL or holds it, and `value` is NULL or writable.
     guard(-1, |call| unsafe {
         let field = CField::new(field, &field).filter(|_| !data.is_null())?;
-        let layout = field.layout();
+        let layout = field.place();
         let start = data.byte_add(i32::try_from(layout.offset).ok()? as usize);
         let bytes = c_slice(&start, layout.size as c_int);
         store(value, Reader::of(call, field).order().read(bytes, 0, bytes.len())?);

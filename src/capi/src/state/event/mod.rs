@@ -131,8 +131,11 @@ impl Event {
             Scope::Own => common..all,
             Scope::Any => 0..all,
         };
-        self.field_index
-            .find(name, range, |at| self.c_field(at).filter(|field| field.is_called(name)))
+        self.field_index.find(name, range, |at| {
+            // SAFETY: `at` is in `range`, so the array has a struct there, which lives as `self` does.
+            Some(unsafe { CField::new(self.field(at), self).unwrap_unchecked() })
+                .filter(|field| field.is_called(name))
+        })
     }
 }
 

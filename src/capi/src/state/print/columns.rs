@@ -150,7 +150,7 @@ pub(super) fn time_scale(spec: &Spec) -> (u32, u32) {
 }
 
 /// Divides by `divisor`, rounding to nearest, and shows `decimals` decimals.
-#[inline]
+#[inline(always)]
 pub(super) fn put_time(time: u64, decimals: u32, divisor: u64, out: &mut impl Sink) {
     let time = time.saturating_add(divisor / 2) / divisor;
     // trace-cmd asks for 12 decimals when it means a plain integer 12 wide.

@@ -20,6 +20,7 @@ pub(super) struct Line<'c> {
     pub(super) handle: HandleRef<'c>,
     pub(super) event: &'c Event,
     pub(super) record: Record<'c>,
+    pub(super) data: &'c [u8],
 }
 
 impl<'c> Line<'c> {
@@ -30,11 +31,12 @@ impl<'c> Line<'c> {
         record: Record<'c>,
         out: &mut Seq<'_>,
     ) -> Option<Self> {
-        let Some(event) = handle.event_of(record.data()) else {
+        let data = record.data();
+        let Some(event) = handle.event_of(data) else {
             print_unknown_event(out);
             return None;
         };
-        Some(Self { handle, event, record })
+        Some(Self { handle, event, record, data })
     }
 
     /// If it stops for the handler to be called, returns how many items are left.
@@ -72,7 +74,7 @@ impl<'c> Line<'c> {
 
     fn pid(&self) -> c_int {
         let handle = self.handle.get();
-        handle.events.common.read_pid(self.record.data(), handle.order()).unwrap_or(-1)
+        handle.events.common.read_pid(self.data, handle.order()).unwrap_or(-1)
     }
 
     fn print_number(&self, selector: c_int, spec: &Spec, out: &mut Seq<'_>) {
@@ -93,7 +95,7 @@ impl<'c> Line<'c> {
 
     /// Returns whether the handler is to be called for it. A record too short for its common fields
     /// is kept from handlers, whose getters would take its size as not set.
-    #[inline]
+    #[inline(always)]
     pub(super) fn print_text(
         &mut self,
         selector: CText<'_>,
@@ -106,7 +108,7 @@ impl<'c> Line<'c> {
         }
         let flags = self.event.flags();
         if selector.starts_with(b"INFO_RAW") || TEP_EVENT_FL_PRINTRAW.is_in(flags) {
-            print_fields(&mut self.handle, self.event, self.record.data(), u64::MAX, true, out);
+            print_fields(&mut self.handle, self.event, self.data, u64::MAX, true, out);
         } else if self.event.handler().function.is_some()
             && !TEP_EVENT_FL_NOHANDLE.is_in(flags)
             && self.record.has_size()
@@ -128,7 +130,7 @@ impl<'c> Line<'c> {
         } else if selector.starts_with(b"NAME") {
             spec.put_string(self.event.c_name(), out);
         } else if selector.starts_with(b"LATENCY") {
-            handle.events.common.print_latency(self.record.data(), handle.order(), out);
+            handle.events.common.print_latency(self.data, handle.order(), out);
         } else {
             let mut text = Scratch::default();
             [b"[UNKNOWN TEP TYPE ", selector.bytes(), b"]"].iter().for_each(|part| text.put(part));
@@ -137,9 +139,9 @@ impl<'c> Line<'c> {
     }
 
     /// Prints the record by its print format.
-    #[inline]
+    #[inline(always)]
     pub(super) fn print_by_format(&mut self, out: &mut Seq<'_>) {
-        let data = self.record.data();
+        let data = self.data;
         if TEP_EVENT_FL_FAILED.is_in(self.event.flags()) {
             out.put(FAILED_PREFIX);
             print_fields(&mut self.handle, self.event, data, u64::MAX, false, out);

@@ -88,8 +88,10 @@ unsafe fn print_columns(
         let (handle, record, mut out) =
             unsafe { (call.get(tep)?, Record::new(&record)?, Seq::new(&s)?) };
         let format = handle.line_formats.get_recent(format)?;
-        let header =
-            handle.events.common.usual_header(*record.data().first_chunk()?, handle.order())?;
+        let header = handle
+            .events
+            .common
+            .usual_header(*record.sized_data()?.first_chunk()?, handle.order())?;
         let event = handle.events.by_id(header.event_id().into())?;
         let (columns, mut spare) =
             (Columns { header, record, event, comms: &handle.comms }, out.spare_capacity()?);
@@ -108,7 +110,7 @@ unsafe fn print_columns(
 ///
 /// # Safety
 /// `selectors` match `items`.
-#[inline]
+#[inline(always)]
 unsafe fn print_items<'s>(
     items: &[Item],
     columns: &Columns<'_>,
@@ -205,7 +207,8 @@ unsafe fn call_handler(
     // SAFETY: `tep`, `s` and `record` are each NULL or valid, and `event` is in the handle.
     guard((), |call| unsafe {
         let (event, record) = (Event::from_c(&event)?, Record::new(&record)?);
-        let mut line = Line { handle: HandleRef::new(call, tep)?, event, record };
+        let mut line =
+            Line { handle: HandleRef::new(call, tep)?, event, record, data: record.data() };
         Seq::write(&s, |out| line.print_by_format(out))
     });
 }

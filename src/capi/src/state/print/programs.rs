@@ -107,7 +107,7 @@ impl Handle {
 
 impl HandleRef<'_> {
     /// Gives `run` the program of one of the handle's events, and the host to run it in.
-    #[inline]
+    #[inline(always)]
     pub(super) fn with_program(
         &mut self,
         event: &Event,
