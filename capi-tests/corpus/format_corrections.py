@@ -70,7 +70,7 @@ def fields_with_tables(event: Json) -> set[str]:
 
 
 def array_length(it: Difference) -> bool:
-    arithmetic = it.member in ("arraylen", "elementsize") and re.search(r"\[\d+[+*]\d+\]$", it.now["type"])
+    arithmetic = it.member in ("arraylen", "elementsize") and re.search(r"\[.*[+*].*\]$", it.now["type"])
     return bool(arithmetic) and (it.now["arraylen"], it.now["elementsize"]) == (it.now["size"], 1)
 
 
@@ -138,7 +138,7 @@ def cast_of_address(it: Difference) -> bool:
 
 NOT_PARSED = "1.9.0 cannot parse the print format, and leaves a part of its text and tree."
 CORRECTIONS: dict[Callable[[Difference], bool], str] = {
-    array_length: "An array whose length is arithmetic has that length; 1.9.0 takes its last number.",
+    array_length: "An array whose length is arithmetic has that length; 1.9.0 takes its last number, or 0.",
     stray_table_flag: "1.9.0 marks the next field that it meets when a table's value has none.",
     field_found_early: "Strings and bitmaps know their field after parsing; 1.9.0 finds it when printing.",
     dynamic_twin: "Of two fields with one name, __get_dynamic_array means the dynamic one.",

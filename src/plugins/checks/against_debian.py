@@ -46,9 +46,9 @@ CORRECTIONS: list[tuple[str, str, Callable[[re.Match[str]], str]]] = [
     ("kvm_mmu_", r"\\x00$", lambda _: ""),
 ]
 
-# What only one side can say, and is left out of both: the bits of a page's role, and the reasons for
+# What only one side can say, and is left out of both: a page's role and frame, and the reasons for
 # a flush that Debian's plugin has no name for. `real_formats` checks both.
-UNLIKE = r"(?<= q\d) .*(?= root \d)|(?<=reason=)[\w ]*(?= \([45]\)$)"
+UNLIKE = r"(?<= q\d) .*(?= root \d)|(?<=sync) gfn \w+$|(?<=reason=)[\w ]*(?= \([45]\)$)"
 
 
 def corrected(line: str, event: str, long_size: int) -> str:
@@ -103,6 +103,17 @@ def constructed(peer: list[str], lib: Path, replay: str) -> Iterator[tuple[str, 
             yield f"{event.name} {machine} {options} on {library}", expected, our_line
 
 
+def twins(peer: list[str], lib: Path, replay: str) -> Iterator[tuple[str, str, str]]:
+    """The original library unregisters a handler only from the event of its name that it found last."""
+    machine, event = MACHINES[0], events.SCHED_WAKEUP
+    first, second = (f"record 0 0 {event.record(machine, {'common_type': id}).hex()}" for id in (1, 2))
+    twin = f"format sched {event.text(machine).replace('ID: 1', 'ID: 2').encode().hex()}"
+    script = "\n".join([*event.start(machine), twin, first, second, "unload", first, ""])
+    lines = run([*peer, replay, str(lib / "traceevent/plugins")], script)
+    for expected, line in zip([":0 [0] CPU:000", "print format", "print format"], lines, strict=True):
+        yield "twins on 1.9.0", expected, line
+
+
 def real_record(text: str, **values: int) -> str:
     """The command that prints a record of an x86 format, with these values of at most 32 bits."""
     offsets = {name: int(offset) for name, offset in re.findall(r"(\w+);\toffset:(\d+)", text)}
@@ -144,7 +155,7 @@ def real_formats(peer: list[str], lib: Path, replay: str, kernel: Path) -> Itera
     page = real_record(text, gfn=0x100, role=4 | 1 << 11)
     flags = "--- invalid" if "6.1" in kernel.name else "---x"
     for commands, expected in (
-            (script("kvmmmu", text, [page]), "existing sp gfn 100 4 q0 WORD: 00000804 root 0 sync"),
+            (script("kvmmmu", text, [page]), "existing sp gfn 100 4 q0 WORD: 00000804 root 0 sync gen 0"),
             (script("kvmmmu", text, [load_btf, page]),
              f"sp gen 0 gfn 100 l4 8-byte q0 {flags} !nxe ad root 0 sync existing")):
         yield f"{kernel.name} role", expected, run([*on_ours, replay, ours], commands)[0]
@@ -181,6 +192,7 @@ def main() -> int:
     shared, lib, replay = (Path(argument).resolve() for argument in sys.argv[1:])
     peer = [str(shared / "tools/peer"), "forky"]
     failures = report("constructed records", constructed(peer, lib, str(replay)))
+    failures += report("unloading", twins(peer, lib, str(replay)))
     for kernel in "x86_64-6.1-rt", "x86_64-7.2":
         failures += report(kernel, real_formats(peer, lib, str(replay), shared / "corpus" / kernel), left_out="")
     with tempfile.TemporaryDirectory() as alone:

@@ -4,6 +4,7 @@
  * usage: replay PLUGIN_FOLDER
  *
  *   machine little|big 4|8   start a new handle, and load the plugins
+ *   unload                   unload the plugins
  *   option NAME 0|1          set a plugin option
  *   options                  list the plugin options
  *   symbol ADDRESS NAME      register a function
@@ -137,6 +138,9 @@ static void run(const char *command, char *folder)
 
 	if (!strcmp(command, "machine")) {
 		open_handle(folder);
+	} else if (!strcmp(command, "unload")) {
+		tep_unload_plugins(plugins, tep);
+		plugins = NULL;
 	} else if (!strcmp(command, "option")) {
 		char *name = word();
 

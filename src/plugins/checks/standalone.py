@@ -166,6 +166,8 @@ class Text(unittest.TestCase):
             (printed(events.SCSI, cmnd=read_10, cmd_len=10), "<lba=2147483648 txlen=1 protect=0>"),
             (printed(events.NEW_PAGE, gfn=10, role=0x3714),
              "existing sp gfn a 4 q0 WORD: 00003714 root 0 sync"),
+            (printed(Event("kvmmmu", "kvm_mmu_zap_page", f"u8 mmu_valid_gen, {events.PAGE}"), mmu_valid_gen=2, gfn=10),
+             "0 q0 WORD: 00000000 root 0 sync gen 2 gfn a"),
         ]:
             self.assertEqual(line, expected)
 

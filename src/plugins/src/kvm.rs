@@ -35,10 +35,11 @@ const NEW_PAGE: &[Need] = &[
     number(c"role"),
     number(c"root_count"),
     number(c"unsync"),
-    number(c"created"),
+    number(c"mmu_valid_gen").optional(),
     number(c"gfn"),
+    number(c"created"),
 ];
-const PAGE: &[Need] = NEW_PAGE.split_at(3).0;
+const PAGE: &[Need] = NEW_PAGE.split_at(5).0;
 
 /// The values of the field `isa`, as the print formats test them.
 const VMX: u64 = 1;
@@ -174,21 +175,34 @@ fn injected_exit(line: &mut Line<'_, '_>) -> Outcome {
 }
 
 fn get_page(line: &mut Line<'_, '_>) -> Outcome {
-    let [_, _, _, created, frame] = line.fields().map(|field| line.unsigned(field));
+    let [.., frame, created] = line.fields::<6>().map(|field| line.unsigned(field));
     line.text(if created != 0 { "new" } else { "existing" }).text(" sp gfn ").hex(frame).text(" ");
-    page(line)
+    page_state(line);
+    Outcome::Done
+}
+
+fn page(line: &mut Line<'_, '_>) -> Outcome {
+    let [.., frame] = line.fields::<5>();
+    let frame = line.unsigned(frame);
+    page_state(line);
+    line.text(" gfn ").hex(frame);
+    Outcome::Done
 }
 
 /// A page's role is a union of bit fields that kernels lay out differently, and only BTF says how.
 /// So it prints as a word, after the level and the quadrant. Evidence for those two: the BTF of
 /// Linux 6.1 and 7.2, which agree on them.
-fn page(line: &mut Line<'_, '_>) -> Outcome {
-    let [role, roots, unsync] = line.fields().map(|field| line.unsigned(field));
+fn page_state(line: &mut Line<'_, '_>) {
+    let [state @ .., generation] = line.fields::<4>();
+    let [role, roots, unsync] = state.map(|field| line.unsigned(field));
     // Bit fields start at the other end on a big-endian machine.
     if !line.record.big_endian {
         line.decimal(role & 0xf).text(" q").decimal(role >> 5 & 3).text(" ");
     }
     line.text("WORD: ").padded_hex(role, 8);
     line.text(" root ").decimal(roots).text(if unsync != 0 { " unsync" } else { " sync" });
-    Outcome::Done
+    if generation.is_some() {
+        let generation = line.unsigned(generation);
+        line.text(" gen ").decimal(generation);
+    }
 }

@@ -72,7 +72,7 @@ impl<'a, 't> Line<'a, 't> {
     }
 
     /// The bytes of an array before its first NUL.
-    #[inline(always)]
+    #[inline]
     pub fn string(&self, field: &Option<Layout>) -> &'a [u8] {
         let bytes = self.contents(field).unwrap_or_default();
         bytes.get(..string_len(bytes)).unwrap_or(bytes)
