@@ -49,6 +49,9 @@ void reenter(void);
 void touch(const void *data, size_t size);
 void touch_string(const char *text);
 
+/* Puts one of the standard plugins, which are linked in, in place of any that is loaded. */
+void change_plugin(size_t index);
+
 void configure(void);
 void parse_event(void);
 void parse_table(void);

@@ -30,8 +30,9 @@ void parse_event(void)
 	unsigned choice = next();
 	struct blob *text = blob(choice & 1 ? FORMAT_2 : FORMAT);
 	struct tep_event *parsed;
+	const char *system = choice & 128 ? blob(NAME)->string : choice & 2 ? "test" : "ftrace";
 
-	if (tep_parse_format(tep, &parsed, text->bytes, text->size, choice & 2 ? "test" : "ftrace")) {
+	if (tep_parse_format(tep, &parsed, text->bytes, text->size, system)) {
 		assert(!parsed);
 		return;
 	}
@@ -111,6 +112,16 @@ void set_callback(void)
 	int id = choice & 8 && event ? event->id : -1;
 	const char *first = name(), *second = name();
 
+	if (choice >= 0xf0) {
+		change_plugin(choice - 0xf0);
+		return;
+	}
+	if (choice >= 0xe8) {
+		static const char *const options[] = { "parent", "indent", "offset", "args" };
+
+		tep_plugin_add_option(options[choice % 4], choice & 4 ? "1" : "0");
+		return;
+	}
 	switch (choice % 8) {
 	case 0: tep_register_event_handler(tep, id, first, second, handler, NULL); break;
 	case 1: tep_unregister_event_handler(tep, id, first, second, handler, NULL); break;

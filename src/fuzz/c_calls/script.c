@@ -105,9 +105,34 @@ void touch_string(const char *text)
 		touch(text, strlen(text) + 1);
 }
 
+void select_plugin(size_t index);
+int tep_plugin_loader(struct tep_handle *);
+int tep_plugin_unloader(struct tep_handle *);
+
+static bool has_plugin;
+
+static void unload_plugin(void)
+{
+	if (has_plugin)
+		tep_plugin_unloader(tep);
+	has_plugin = false;
+}
+
+void change_plugin(size_t index)
+{
+	/* A plugin must not be unloaded while it prints. */
+	if (depth)
+		return;
+	unload_plugin();
+	select_plugin(index);
+	tep_plugin_loader(tep);
+	has_plugin = true;
+}
+
 /* The old handle lives on in its filter, which then serves for copying between handles. */
 static void renew_handle(void)
 {
+	unload_plugin();
 	tep_free(tep);
 	tep_filter_free(other_filter);
 	other_filter = filter;
@@ -161,6 +186,7 @@ void run_c_calls(const struct slice *parts)
 	}
 
 	trace_seq_destroy(&seq);
+	unload_plugin();
 	tep_free(tep);
 	tep_filter_free(filter);
 	tep_filter_free(other_filter);

@@ -9,6 +9,12 @@ unsafe extern "C" {
     fn run_c_calls(parts: *const Slice);
 }
 
+/// Chooses the plugin that `tep_plugin_loader` and `tep_plugin_unloader` stand for.
+#[unsafe(no_mangle)]
+extern "C" fn select_plugin(index: usize) {
+    tep_plugin_shell::fuzzing::select(index);
+}
+
 /// The script, and one for each `enum part`.
 const PARTS: usize = 15;
 

@@ -8,8 +8,6 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use tep_core::format::{FieldFlags, Layout};
 use tep_ctypes::{tep_event, tep_format_field};
 
-use super::CText;
-
 /// Reads a field's members afresh each time.
 #[derive(Clone, Copy)]
 pub(crate) struct CField<'a>(NonNull<tep_format_field>, PhantomData<&'a tep_format_field>);
@@ -41,13 +39,6 @@ impl<'a> CField<'a> {
     pub(crate) fn next(self) -> Option<Self> {
         // SAFETY: the field is valid for `'a`.
         NonNull::new(unsafe { (*self.as_ptr()).next }).map(|next| Self(next, PhantomData))
-    }
-
-    #[inline]
-    pub(crate) fn is_called(self, name: CText<'_>) -> bool {
-        // SAFETY: the field is valid for `'a`, so its name is a string, and not NULL.
-        unsafe { CText::owned_by((*self.as_ptr()).name, &self).unwrap_unchecked() }
-            .is_same_name(name)
     }
 
     /// Its offset and size alone, which are all that reading a number needs.

@@ -99,20 +99,16 @@ impl<'a> CText<'a> {
         at == N
     }
 
-    /// Names are short and often freshly written, which stalls the wide loads of `strcmp`.
-    #[inline(always)]
-    pub(crate) fn is_same_name(self, other: CText<'_>) -> bool {
-        let mut at = 0;
-        // SAFETY: the comparison ends at the first NUL of either string.
-        unsafe {
-            while self.0.add(at).read() == other.0.add(at).read() {
-                if self.0.add(at).read() == 0 {
-                    return true;
-                }
-                at += 1;
-            }
-        }
-        false
+    /// Whether this is the name `known`. Names are short and often freshly written, which stalls the
+    /// wide loads of `strcmp`.
+    ///
+    /// # Safety
+    /// `known` has no NUL.
+    #[inline]
+    pub(crate) unsafe fn is_name(self, known: &[u8]) -> bool {
+        // SAFETY: a difference ends the comparison, at the string's NUL at the latest.
+        let byte = |at: usize| unsafe { self.0.add(at).read() };
+        known.iter().enumerate().all(|(at, &wanted)| byte(at) == wanted) && byte(known.len()) == 0
     }
 }
 

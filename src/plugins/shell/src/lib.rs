@@ -10,7 +10,7 @@ mod abi;
 mod events;
 mod format;
 mod functions;
-#[cfg(fuzzing)]
+#[cfg(feature = "fuzzing")]
 pub mod fuzzing;
 mod host;
 mod lazy;
@@ -65,7 +65,7 @@ macro_rules! name_plugins {
         #[allow(non_upper_case_globals)]
         static $symbol: &Parts = &Parts::of(&tep_plugins::$plugin);
     )*
-        #[cfg(fuzzing)]
+        #[cfg(feature = "fuzzing")]
         static ALL: &[&Parts] = &[$($symbol),*];
     };
 }

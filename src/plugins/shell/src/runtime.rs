@@ -3,13 +3,13 @@
 //! Only the `plugins` profile installs these, so that the workspace's other builds, which unwind,
 //! can check the crate too.
 
-#![cfg_attr(any(not(panic = "abort"), fuzzing), allow(dead_code))]
+#![cfg_attr(any(not(panic = "abort"), feature = "fuzzing"), allow(dead_code))]
 
 use core::alloc::{GlobalAlloc, Layout};
 
 struct Malloc;
 
-#[cfg_attr(all(panic = "abort", not(fuzzing)), global_allocator)]
+#[cfg_attr(all(panic = "abort", not(feature = "fuzzing")), global_allocator)]
 static ALLOCATOR: Malloc = Malloc;
 
 /// What `malloc` aligns to on every target.
@@ -32,7 +32,7 @@ unsafe impl GlobalAlloc for Malloc {
 }
 
 /// The handlers check every index and allocation, so no input leads here.
-#[cfg_attr(all(panic = "abort", not(fuzzing)), panic_handler)]
+#[cfg_attr(all(panic = "abort", not(feature = "fuzzing")), panic_handler)]
 fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
     // SAFETY: `abort` has no precondition.
     unsafe { libc::abort() }

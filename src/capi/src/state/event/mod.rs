@@ -131,10 +131,11 @@ impl Event {
             Scope::Own => common..all,
             Scope::Any => 0..all,
         };
-        self.field_index.find(name, range, |at| {
-            // SAFETY: `at` is in `range`, so the array has a struct there, which lives as `self` does.
-            Some(unsafe { CField::new(self.field(at), self).unwrap_unchecked() })
-                .filter(|field| field.is_called(name))
+        // SAFETY: each position is in `range`, so it has a field and a C struct, which lives as
+        // `self` does. A field's name has no NUL.
+        self.field_index.find(name, range, |at| unsafe {
+            let is_it = name.is_name(self.format.fields.get_unchecked(at).name.as_bytes());
+            is_it.then(|| CField::new(self.field(at), self).unwrap_unchecked())
         })
     }
 }
