@@ -16,8 +16,8 @@ def listed_kinds() -> set[Kind]:
     listed = tomllib.loads(Path(__file__).with_name("missing_facts.toml").read_text())
     return {
         (label, machine, event)
-        for label, groups in listed.items()
-        for group in groups
+        for label in ("wrong", "regressed")
+        for group in listed[label]
         for event, machines in group["kinds"].items()
         for machine in machines.split()
     }

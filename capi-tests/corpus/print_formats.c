@@ -25,7 +25,7 @@ static struct {
 	size_t formats_size, btf_size;
 } kernel;
 static unsigned char data[RECORD_SIZE];
-static sigjmp_buf after_division;
+static sigjmp_buf after_crash;
 
 static void die(const char *what)
 {
@@ -90,10 +90,22 @@ static int make_record(struct tep_event *event, int value)
 	return end + 1024;
 }
 
-/* libtraceevent 1.9.0 divides by fields without a check. */
-static void on_division(int signal)
+static void print_text(struct tep_event *event, struct tep_record *record, int value, struct trace_seq *text)
 {
-	siglongjmp(after_division, signal);
+	tep_print_event(event->tep, text, record, "%16s-%-5d [%03d] %s %6.1000d: %s: %s", TEP_PRINT_COMM, TEP_PRINT_PID,
+			TEP_PRINT_CPU, TEP_PRINT_LATENCY, TEP_PRINT_TIME, TEP_PRINT_NAME, TEP_PRINT_INFO_RAW);
+	trace_seq_reset(text);
+	tep_print_event(event->tep, text, record, "%s", TEP_PRINT_INFO);
+	printf("%s/%s\t%d\t", event->system, event->name, value);
+	for (unsigned int at = 0; at < text->len && text->buffer[at]; at++)
+		putchar(text->buffer[at] == '\n' ? ' ' : text->buffer[at]);
+	putchar('\n');
+}
+
+/* libtraceevent 1.9.0 divides by fields, and reads as far as they say, without a check. */
+static void on_crash(int signal)
+{
+	siglongjmp(after_crash, signal);
 }
 
 static void print_record(struct tep_event *event, struct tep_record *record, int value)
@@ -101,16 +113,16 @@ static void print_record(struct tep_event *event, struct tep_record *record, int
 	static struct trace_seq text;
 
 	trace_seq_init(&text);
-	if (sigsetjmp(after_division, 1))
-		trace_seq_puts(&text, "[SIGFPE]");
-	else
-		tep_print_event(event->tep, &text, record, "%s", TEP_PRINT_INFO);
-	printf("%s/%s\t%d\t", event->system, event->name, value);
-	for (unsigned int at = 0; at < text.len && text.buffer[at]; at++)
-		putchar(text.buffer[at] == '\n' ? ' ' : text.buffer[at]);
-	putchar('\n');
-	tep_print_event(event->tep, &text, record, "%16s-%-5d [%03d] %s %6.1000d: %s: %s", TEP_PRINT_COMM, TEP_PRINT_PID,
-			TEP_PRINT_CPU, TEP_PRINT_LATENCY, TEP_PRINT_TIME, TEP_PRINT_NAME, TEP_PRINT_INFO_RAW);
+	/* An overflow of the stack leaves no room for the handler, and still ends the program. */
+	signal(SIGFPE, on_crash);
+	signal(SIGSEGV, on_crash);
+	if (sigsetjmp(after_crash, 1)) {
+		printf("%s/%s\t%d\t[CRASHED]\n", event->system, event->name, value);
+	} else {
+		print_text(event, record, value, &text);
+	}
+	signal(SIGFPE, SIG_DFL);
+	signal(SIGSEGV, SIG_DFL);
 	trace_seq_destroy(&text);
 }
 
@@ -175,7 +187,6 @@ int main(int argc, char **argv)
 	kernel.formats = read_whole(argv[4], &kernel.formats_size);
 	if (argc == 6)
 		kernel.btf = read_whole(argv[5], &kernel.btf_size);
-	signal(SIGFPE, on_division);
 
 	/* The guard is wider than any frame, so an overflow cannot step over it. */
 	stack = mmap(NULL, GUARD_SIZE + size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

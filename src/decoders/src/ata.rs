@@ -1,4 +1,5 @@
 //! ATA status registers and subcommands, as T13's ACS and ZAC and Serial ATA define them.
+//! The BTF of Linux 6.1 and 7.2 has the same numbers.
 
 use core::fmt::{Result, Write};
 

@@ -1,7 +1,8 @@
 //! Kernel helpers that print formats call, and whose result a public standard or the kernel's
 //! user-space ABI fixes: SCSI, NVMe and ATA commands, USB states and the like.
 //!
-//! The text is the kernel's. No input makes a helper panic.
+//! The text is the kernel's. No input makes a helper panic. Each table names the standard or the header
+//! that numbers it; `capi-tests/corpus/constants.py` holds those that are enums against real BTF.
 //!
 //! ```
 //! use tep_decoders::Arg;
@@ -116,7 +117,9 @@ static HELPERS: &[Helper] = &[
         name => write!(out, "({name})"),
     }),
     helper!(str_plural(out, Number(count)) => out.write_str(if count == 1 { "" } else { "s" })),
+    // `SNDRV_PCM_STREAM_PLAYBACK` is 0 in `<sound/asound.h>`.
     choice!(snd_pcm_direction_name, "Capture", "Playback"),
+    // The name of each of these states its two words, the one for true first.
     choice!(str_yes_no, "yes", "no"),
     choice!(str_no_yes, "no", "yes"),
     choice!(str_on_off, "on", "off"),

@@ -18,12 +18,12 @@ pub fn usb_state(state: u32) -> &'static str {
     nth(names, state).unwrap_or("UNKNOWN")
 }
 
-/// The transfer type in a USB endpoint descriptor.
+/// The transfer type in an endpoint descriptor: `USB_ENDPOINT_XFER_*` of `<linux/usb/ch9.h>`.
 pub fn usb_transfer_type(kind: u32) -> &'static str {
     nth("ctrl,isoc,bulk,intr", kind).unwrap_or("unknown")
 }
 
-/// A command of the USB Type-C Connector System Software Interface.
+/// A command code of the USB Type-C Connector System Software Interface (UCSI) specification.
 pub fn ucsi_command(command: u8) -> &'static str {
     let names = "Unknown command,PPM_RESET,CANCEL,CONNECTOR_RESET,ACK_CC_CI,\
         SET_NOTIFICATION_ENABLE,GET_CAPABILITY,GET_CONNECTOR_CAPABILITY,SET_CCOM,SET_UOR,SET_PDM,\
@@ -32,17 +32,17 @@ pub fn ucsi_command(command: u8) -> &'static str {
     nth(names, command.into()).unwrap_or("Unknown command")
 }
 
-/// Whose alternate modes a UCSI command asks for.
+/// The Recipient field of that specification's Get Alternate Modes command.
 pub fn ucsi_recipient(recipient: u8) -> &'static str {
     nth("port,partner,plug (prime),plug (double prime)", recipient.into()).unwrap_or("?")
 }
 
-/// The severity of a UEFI error record.
+/// The Error Severity of a Common Platform Error Record, in appendix N of the UEFI specification.
 pub fn cper_severity(severity: u32) -> &'static str {
     nth("recoverable,fatal,corrected,info", severity).unwrap_or("unknown")
 }
 
-/// The type of a UEFI memory error.
+/// The Memory Error Type of such a record's memory section.
 pub fn cper_memory_error(kind: u32) -> &'static str {
     let names = "unknown,no error,single-bit ECC,multi-bit ECC,single-symbol chipkill ECC,\
         multi-symbol chipkill ECC,master abort,target abort,parity error,watchdog timeout,\
@@ -67,7 +67,7 @@ pub fn zone_condition(condition: u32) -> &'static str {
     }
 }
 
-/// A hypercall of Xen's public interface; empty for an unused number.
+/// A `__HYPERVISOR_*` number of Xen's public header `xen.h`; empty for an unused one.
 pub fn xen_hypercall(call: u32) -> &'static str {
     let names = "set_trap_table,mmu_update,set_gdt,stack_switch,set_callbacks,fpu_taskswitch,\
         sched_op_compat,platform_op,set_debugreg,get_debugreg,update_descriptor,,memory_op,\

@@ -23,7 +23,8 @@ pub struct CommonFields {
     is_usual: bool,
 }
 
-/// The first three characters of the latency column for each value of `common_flags`.
+/// The first three characters of the latency column for each value of `common_flags`. Evidence: the
+/// `TRACE_FLAG_*` of libtraceevent 1.9.0's header, and its text for every record of the corpus.
 const STATE_LETTERS: [[u8; 4]; 32] = {
     const fn letter(flags: usize, bit: usize, on: u8, off: u8) -> u8 {
         if flags & bit != 0 { on } else { off }

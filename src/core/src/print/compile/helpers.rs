@@ -153,13 +153,9 @@ impl Compiler<'_> {
         Typed::unknown()
     }
 
+    /// Takes a `DUMP_PREFIX_*`.
     fn row_label(&mut self, id: NodeId) -> Option<RowLabel> {
-        let name =
-            if let Node::Name(name) = self.syntax.node(id) { self.syntax.text(name) } else { b"" };
-        let names: [&[u8]; 3] =
-            [b"DUMP_PREFIX_NONE", b"DUMP_PREFIX_ADDRESS", b"DUMP_PREFIX_OFFSET"];
-        let number = names.iter().position(|&known| known == name).map(|at| at as u64);
-        Some(match number.or_else(|| self.constant(id, Int::INT))? {
+        Some(match self.constant(id, Int::INT)? {
             1 => RowLabel::Address,
             2 => RowLabel::Offset,
             _ => RowLabel::None,

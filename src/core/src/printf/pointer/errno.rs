@@ -5,7 +5,8 @@ use crate::machine::sign_extend;
 use crate::printf::put_signed;
 use crate::sink::Sink;
 
-/// From 1 up; `-` marks a number that has no name.
+/// From 1 up; `-` marks a number that has no name. Evidence: `<asm-generic/errno-base.h>` and
+/// `<asm-generic/errno.h>`.
 const USER_ERRORS: &str = "\
     EPERM ENOENT ESRCH EINTR EIO ENXIO E2BIG ENOEXEC EBADF ECHILD EAGAIN ENOMEM EACCES EFAULT \
     ENOTBLK EBUSY EEXIST EXDEV ENODEV ENOTDIR EISDIR EINVAL ENFILE EMFILE ENOTTY ETXTBSY EFBIG \
@@ -21,7 +22,8 @@ const USER_ERRORS: &str = "\
     EISNAM EREMOTEIO EDQUOT ENOMEDIUM EMEDIUMTYPE ECANCELED ENOKEY EKEYEXPIRED EKEYREVOKED \
     EKEYREJECTED EOWNERDEAD ENOTRECOVERABLE ERFKILL EHWPOISON";
 
-/// From 512 up. User space never sees these, but traces do.
+/// From 512 up. User space never sees these, but traces do. Evidence: the names that Debian's Linux
+/// 6.1 image holds for these numbers; the NFS formats of the corpus pair six of them alike.
 const KERNEL_ERRORS: &str = "\
     ERESTARTSYS ERESTARTNOINTR ERESTARTNOHAND ENOIOCTLCMD ERESTART_RESTARTBLOCK EPROBE_DEFER \
     EOPENSTALE ENOPARAM - EBADHANDLE ENOTSYNC EBADCOOKIE ENOTSUPP ETOOSMALL ESERVERFAULT \

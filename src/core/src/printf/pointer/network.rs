@@ -6,6 +6,7 @@ use crate::printf::digits::put_byte_in_decimal;
 use crate::printf::{put_hex, put_unsigned};
 use crate::sink::Sink;
 
+// From `<sys/socket.h>`, where they are the same on every architecture.
 const AF_INET: u16 = 2;
 const AF_INET6: u16 = 10;
 
