@@ -46,22 +46,22 @@ pub(super) fn rule<R: Regex>(
         unknown: Vec::new(),
     };
     let rule = match parser.expression()? {
-        Truth::Constant(value) => Rule::constant(value),
-        Truth::Node(_) => Rule::new(parser.nodes, parser.tests),
+        Condition::Constant(value) => Rule::constant(value),
+        Condition::Node(_) => Rule::new(parser.nodes, parser.tests),
     };
     Ok((rule, parser.unknown))
 }
 
 /// A condition that has been read.
 #[derive(Clone, Copy)]
-enum Truth {
+enum Condition {
     Constant(bool),
     Node(usize),
 }
 
 /// What a unit holds. Arithmetic may go on after a closing parenthesis.
 enum Unit {
-    Truth(Truth),
+    Condition(Condition),
     /// `None` if it names an unknown field.
     Sum(Option<Operand>),
 }
@@ -70,7 +70,7 @@ enum Unit {
 #[derive(Default)]
 struct Group {
     /// What came before the last `&&` (true) or `||` (false).
-    left: Option<(Truth, bool)>,
+    left: Option<(Condition, bool)>,
     negations: usize,
     /// The numbers of nodes and tests before it.
     marks: (usize, usize),
@@ -132,7 +132,7 @@ impl<R: Regex> Parser<'_, R> {
         }
     }
 
-    fn expression(&mut self) -> Result<Truth> {
+    fn expression(&mut self) -> Result<Condition> {
         let (mut group, mut outer) = (Group::default(), Vec::new());
         loop {
             let mut unit = self.open_unit(&mut group, &mut outer)?;
@@ -140,7 +140,7 @@ impl<R: Regex> Parser<'_, R> {
                 let alone = group.left.is_none() && group.negations == 0;
                 let closes = self.token == Token::Close;
                 if !(closes && alone) {
-                    unit = Unit::Truth(self.join(&mut group, unit));
+                    unit = Unit::Condition(self.join(&mut group, unit));
                 }
                 unit = match (&self.token, unit) {
                     (Token::Close, unit) => {
@@ -154,12 +154,12 @@ impl<R: Regex> Parser<'_, R> {
                             unit => unit,
                         }
                     }
-                    (Token::And | Token::Or, Unit::Truth(left)) => {
+                    (Token::And | Token::Or, Unit::Condition(left)) => {
                         group.left = Some((left, self.token == Token::And));
                         self.take_operator()?;
                         break;
                     }
-                    (Token::End, Unit::Truth(whole)) if outer.is_empty() => return Ok(whole),
+                    (Token::End, Unit::Condition(whole)) if outer.is_empty() => return Ok(whole),
                     (Token::End, _) => return self.fail(ErrorKind::Unclosed),
                     (Token::Open, _) => return self.fail(ErrorKind::ParenthesisAfterTest),
                     (Token::Compare(_) | Token::Compute(_), _) => {
@@ -214,8 +214,8 @@ impl<R: Regex> Parser<'_, R> {
             return self.test(operand);
         }
         match &self.text[name] {
-            b"TRUE" => Ok(Unit::Truth(Truth::Constant(true))),
-            b"FALSE" => Ok(Unit::Truth(Truth::Constant(false))),
+            b"TRUE" => Ok(Unit::Condition(Condition::Constant(true))),
+            b"FALSE" => Ok(Unit::Condition(Condition::Constant(false))),
             _ => self.fail_in_test("an operator"),
         }
     }
@@ -250,10 +250,10 @@ impl<R: Regex> Parser<'_, R> {
             (Token::Regex { .. }, _, Value::Number(_)) => {
                 return self.fail(ErrorKind::NumberAsRegex);
             }
-            (_, None, _) => Unit::Truth(Truth::Constant(false)),
+            (_, None, _) => Unit::Condition(Condition::Constant(false)),
             (operator, Some(left), value) => {
                 let test = self.comparison(left, operator, value)?;
-                Unit::Truth(self.add_test(test))
+                Unit::Condition(self.add_test(test))
             }
         };
         self.advance()?;
@@ -328,41 +328,43 @@ impl<R: Regex> Parser<'_, R> {
         Ok(Test::Text { source, operator, text, pattern })
     }
 
-    fn add(&mut self, node: Node) -> Truth {
+    fn add(&mut self, node: Node) -> Condition {
         self.nodes.push(node);
-        Truth::Node(self.nodes.len() - 1)
+        Condition::Node(self.nodes.len() - 1)
     }
 
-    fn add_test(&mut self, test: Test<R>) -> Truth {
+    fn add_test(&mut self, test: Test<R>) -> Condition {
         self.tests.push(test);
         self.add(Node::Test(self.tests.len() - 1))
     }
 
     /// Applies the group's pending negations to `unit`, and joins it to what came before.
-    fn join(&mut self, group: &mut Group, unit: Unit) -> Truth {
+    fn join(&mut self, group: &mut Group, unit: Unit) -> Condition {
         let mut right = match unit {
-            Unit::Truth(truth) => truth,
+            Unit::Condition(condition) => condition,
             Unit::Sum(Some(operand)) => self.add_test(Test::NonZero(operand)),
-            Unit::Sum(None) => Truth::Constant(false),
+            Unit::Sum(None) => Condition::Constant(false),
         };
         for _ in 0..std::mem::take(&mut group.negations) {
             right = match right {
-                Truth::Constant(value) => Truth::Constant(!value),
-                Truth::Node(node) => self.add(Node::Not(node)),
+                Condition::Constant(value) => Condition::Constant(!value),
+                Condition::Node(node) => self.add(Node::Not(node)),
             };
         }
         let Some((left, and)) = group.left.take() else { return right };
         match (left, right) {
-            (Truth::Node(left), Truth::Node(right)) => {
+            (Condition::Node(left), Condition::Node(right)) => {
                 self.add(if and { Node::And(left, right) } else { Node::Or(left, right) })
             }
-            (Truth::Constant(value), other) | (other, Truth::Constant(value)) if value == and => {
+            (Condition::Constant(value), other) | (other, Condition::Constant(value))
+                if value == and =>
+            {
                 other
             }
             _ => {
                 self.nodes.truncate(group.marks.0);
                 self.tests.truncate(group.marks.1);
-                Truth::Constant(!and)
+                Condition::Constant(!and)
             }
         }
     }

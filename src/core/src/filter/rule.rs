@@ -28,7 +28,7 @@ pub enum Verdict {
     Unanswered,
 }
 
-/// Where matching ends. Any position past the tests would do for a miss.
+/// The jumps that end matching. Both lie past the last test.
 const MATCH: usize = usize::MAX;
 const MISS: usize = usize::MAX - 1;
 

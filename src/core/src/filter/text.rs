@@ -75,7 +75,7 @@ fn put_operand(operand: &Operand, followed: bool, event: &EventFormat, out: &mut
     out.resize(out.len() + enclosed, b'(');
     match operand.first {
         Term::Source(source) => put_source(&source, event, out),
-        // No sign can stand here.
+        // The grammar allows no sign before the first term.
         Term::Number(number) => put_unsigned(number, out),
     }
     for (position, (operator, term)) in operand.steps.iter().enumerate() {

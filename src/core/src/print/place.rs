@@ -1,4 +1,4 @@
-//! Pointers to data that is at hand: in the record, or in the format itself.
+//! Pointers to data in the record, or in the format itself.
 
 use std::sync::Arc;
 

@@ -36,16 +36,16 @@ pub struct Table {
 enum Kind {
     /// The entries are sorted by key.
     Symbols,
-    /// The entries keep their order, and there is a sieve for each 64 of them.
-    Flags { delimiter: Literal, sieves: Vec<Sieve> },
+    /// The entries keep their order, and there is an index for each 64 of them.
+    Flags { delimiter: Literal, indexes: Vec<FlagIndex> },
 }
 
 /// Finds at once the masks that a value contains. For each nibble of the value it has the set of
 /// entries that need no other bit of that nibble.
 #[derive(Debug)]
-struct Sieve(Vec<[u64; 16]>);
+struct FlagIndex(Vec<[u64; 16]>);
 
-impl Sieve {
+impl FlagIndex {
     fn new(entries: &[Entry]) -> Self {
         let all_bits = entries.iter().fold(1, |bits, entry| bits | entry.key);
         let passing = |shift: u32, nibble: usize| {
@@ -74,8 +74,8 @@ impl Table {
     }
 
     pub(super) fn flags(entries: Vec<Entry>, delimiter: &[u8]) -> Self {
-        let sieves = entries.chunks(64).map(Sieve::new).collect();
-        Self { entries, kind: Kind::Flags { delimiter: Literal::new(delimiter), sieves } }
+        let indexes = entries.chunks(64).map(FlagIndex::new).collect();
+        Self { entries, kind: Kind::Flags { delimiter: Literal::new(delimiter), indexes } }
     }
 
     /// The entries whose keys are known: by key for symbols, as written for flags.
@@ -110,7 +110,7 @@ impl Table {
                 None => put_prefixed_hex(value, out),
             },
             Kind::Flags { .. } if value == 0 => {}
-            Kind::Flags { delimiter, sieves } => self.print_flags(value, delimiter, sieves, out),
+            Kind::Flags { delimiter, indexes } => self.print_flags(value, delimiter, indexes, out),
         }
     }
 
@@ -119,12 +119,12 @@ impl Table {
         &self,
         mut left: u64,
         delimiter: &Literal,
-        sieves: &[Sieve],
+        indexes: &[FlagIndex],
         out: &mut impl Sink,
     ) {
         let (mut is_first, limit) = (true, out.text().len().saturating_add(MAX_RECORD_TEXT));
-        for (sieve, entries) in sieves.iter().zip(self.entries.chunks(64)) {
-            let mut candidates = sieve.contained_in(left);
+        for (index, entries) in indexes.iter().zip(self.entries.chunks(64)) {
+            let mut candidates = index.contained_in(left);
             while candidates != 0 && left != 0 && out.text().len() <= limit {
                 let entry = &entries[candidates.trailing_zeros() as usize];
                 candidates &= candidates - 1;

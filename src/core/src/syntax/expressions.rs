@@ -99,7 +99,8 @@ impl Parser<'_> {
         self.add(make(operand), [Some(operand)])
     }
 
-    /// Two signs before a number or a bracket are what macros left; before a name they change it.
+    /// Whether this is `++name` or `--name`. Before a number or a bracket, two signs are two operators
+    /// that a macro put side by side.
     fn at_increment(&self) -> bool {
         let second = self.after(self.token);
         second.kind == self.token.kind

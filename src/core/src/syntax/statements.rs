@@ -49,7 +49,7 @@ impl Parser<'_> {
             b"for" | b"while" | b"goto" | b"return" | b"continue" => {
                 return self.unexpected("a statement other than a loop or a jump");
             }
-            // These only serve the compiler's checks.
+            // Compile-time assertions expand to these, which compute nothing.
             b"extern" | b"_Static_assert" => return self.skip_statement(),
             b"__attribute__" if self.is_lone_attribute_or_prototype() => {
                 return self.skip_statement();

@@ -7,9 +7,10 @@ use tep_core::btf::Btf;
 /// enum mode { MODE_REL = 1, MODE_HARD = 8, FAILED = -1, HRTIMER_MODE_REL = 9 };
 /// typedef short small_t;
 /// struct header { small_t id; small_t low: 3, high: 9; };
+/// union both { small_t id; small_t low: 3; };
 /// ```
 fn btf() -> Btf {
-    let names = "\0short\0mode\0MODE_REL\0MODE_HARD\0small_t\0header\0id\0low\0high\0FAILED\0HRTIMER_MODE_REL\0";
+    let names = "\0short\0mode\0MODE_REL\0MODE_HARD\0small_t\0header\0id\0low\0high\0FAILED\0HRTIMER_MODE_REL\0both\0";
     let name = |name: &str| names.find(&format!("\0{name}\0")).unwrap() as u32 + 1;
     let types = [
         &[name("short"), 1 << 24, 2, 1 << 24 | 16][..],
@@ -18,6 +19,7 @@ fn btf() -> Btf {
         &[name("small_t"), 8 << 24, 1],
         &[name("header"), 1 << 31 | 4 << 24 | 3, 4],
         &[name("id"), 3, 0, name("low"), 3, 3 << 24 | 16, name("high"), 3, 9 << 24 | 19],
+        &[name("both"), 1 << 31 | 5 << 24 | 2, 2, name("id"), 3, 0, name("low"), 3, 3 << 24],
     ]
     .concat();
     let size = 4 * types.len() as u32;
@@ -70,4 +72,17 @@ fn a_constant_whose_sign_btf_lacks_matches_a_field_of_either_sign() {
         (r#""%s", __print_symbolic(REC->u, { -1, "failed" })"#, "0xffffffff"),
         (r#""%d %d", REC->s == FAILED, REC->u == FAILED"#, "1 1"),
     ]);
+}
+
+#[test]
+fn a_union_is_read_through_another_member_than_was_written() {
+    for (machine, bits) in [(LITTLE_64, 0x4005), (BIG_64, 0xa002)] {
+        let mut sample = Sample::new(machine).unsigned("u32 v", 4, bits);
+        sample.kernel.btf = Some(btf());
+        sample.prints(&[
+            (r#""%d", ({ union both u; u.id = REC->v; u.low; })"#, "-3"),
+            (r#""%d", ({ union both u; u.id = REC->v; u.low = 1; u.id; })"#, "?"),
+            (r#""%d", ({ union both u; if (!REC->v) u.id = 1; u.id; })"#, "?"),
+        ]);
+    }
 }

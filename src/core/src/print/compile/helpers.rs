@@ -82,7 +82,7 @@ impl Compiler<'_> {
             (b"__print_flags", [value, delimiter, entries @ ..]) => {
                 self.table(*value, int, Some(*delimiter), entries)?
             }
-            // What those two expand to. Newer kernels pass the table's length last.
+            // `__print_symbolic` and `__print_flags` expand to these. Newer kernels pass the table's length last.
             (b"trace_print_symbols_seq", &[_, value, table, ..]) => {
                 self.table(value, int, None, &[table])?
             }

@@ -154,13 +154,13 @@ impl Compiler<'_> {
         right: &Typed,
     ) -> Option<Typed> {
         use BinaryOp::*;
-        let is_at_hand = |typed: &Typed| matches!(typed.value, Value::Pointer(_));
+        let is_in_trace = |typed: &Typed| matches!(typed.value, Value::Pointer(_));
         let is_null = |typed: &Typed| matches!(typed.value, Value::Number(Number::Constant(0)));
         match (operator, left.ty.target(), right.ty.target()) {
             (Add | Subtract, Some(_), None) => {
                 Some(self.offset(left.clone(), operator, right.clone()))
             }
-            (Add | Subtract, None, None) if is_at_hand(left) => {
+            (Add | Subtract, None, None) if is_in_trace(left) => {
                 Some(self.offset(left.clone(), operator, right.clone()))
             }
             (Add, None, Some(_)) => Some(self.offset(right.clone(), operator, left.clone())),
@@ -177,7 +177,8 @@ impl Compiler<'_> {
                 Some(Typed::number(distance, Scalar::LONG))
             }
             (Equal | NotEqual, ..)
-                if (is_at_hand(left) && is_null(right)) || (is_null(left) && is_at_hand(right)) =>
+                if (is_in_trace(left) && is_null(right))
+                    || (is_null(left) && is_in_trace(right)) =>
             {
                 Some(Typed::int(Number::Constant((operator == NotEqual).into())))
             }
@@ -265,6 +266,13 @@ impl Compiler<'_> {
             Type::Aggregate(_, Some(id)) => self.btf().and_then(|btf| btf.member(id, name)),
             _ => None,
         };
+        if let (Some(member), Value::Number(whole), &Type::Aggregate(size @ 1..=8, _)) =
+            (member, &object.value, &ty)
+        {
+            if !matches!(whole, Number::Fault(_)) {
+                return self.bits(whole.clone(), size as u32, member.bit_offset, member);
+            }
+        }
         let (Some(member), Value::Object(place)) = (member, object.value) else {
             self.note_unknown(&[b".", name].concat());
             return Typed::unknown();
@@ -281,16 +289,39 @@ impl Compiler<'_> {
     fn bit_field(&mut self, place: Place, member: Member) -> Typed {
         let (skipped, width) = (member.bit_offset % 8, member.bit_size.min(65));
         let unit_size = (skipped + width).div_ceil(8).next_power_of_two();
-        let (Some(unit), Type::Scalar(scalar)) =
-            (Int::sized(unit_size, false), self.resolve(Type::Btf(member.type_id)))
-        else {
+        let Some(unit) = Int::sized(unit_size, false) else { return Typed::unknown() };
+        let unit = self.read_integer(place, unit);
+        self.bits(unit, unit_size, skipped, member)
+    }
+
+    /// The bytes of a union as a number, after `value` is stored in an integer member that fills it.
+    pub(super) fn whole_union(&mut self, ty: Type, name: &[u8], value: Typed) -> Option<Number> {
+        let Type::Aggregate(size, Some(id)) = self.resolve(ty) else { return None };
+        let member = self.btf()?.member(id, name).filter(|member| member.bit_size == 0)?;
+        let ty @ Type::Scalar(_) = self.resolve(Type::Btf(member.type_id)) else { return None };
+        let fills_it = u64::from(self.int_of(&ty).size) == size;
+        match self.convert(value, ty).value {
+            Value::Number(number) if fills_it => Some(number),
+            _ => None,
+        }
+    }
+
+    /// A member that lies `skipped` bits into a `unit` of `unit_size` bytes.
+    fn bits(&mut self, unit: Number, unit_size: u32, skipped: u32, member: Member) -> Typed {
+        let Type::Scalar(scalar) = self.resolve(Type::Btf(member.type_id)) else {
             return Typed::unknown();
         };
+        let width = match member.bit_size {
+            0 => 8 * u32::from(scalar.on(self.machine.long_size).size),
+            width => width,
+        };
+        if skipped.saturating_add(width) > 8 * unit_size {
+            return Typed::unknown();
+        }
         let left_shift = match self.machine.order {
             ByteOrder::Little => 64 - skipped - width,
             ByteOrder::Big => 64 - 8 * unit_size + skipped,
         } as u8;
-        let unit = self.read_integer(place, unit);
         let bits = Operation::Bits {
             unit,
             left_shift,

@@ -174,7 +174,8 @@ impl Compiler<'_> {
     pub(super) fn choose(&mut self, test: Number, then: Typed, otherwise: Typed) -> Typed {
         let is_null = |typed: &Typed| matches!(typed.value, Value::Number(Number::Constant(0)));
         let ty = match (&then.ty, &otherwise.ty) {
-            // The kernel tells constants from other expressions by this rule.
+            // Beside a null pointer constant the other type wins, and beside any other `void *` that does.
+            // The kernel's `__is_constexpr` depends on this rule of C.
             (Type::Pointer(_), Type::Pointer(_)) if is_null(&then) => otherwise.ty.clone(),
             (Type::Pointer(_), Type::Pointer(other))
                 if **other == Type::Void && !is_null(&otherwise) =>

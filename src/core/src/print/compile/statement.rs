@@ -67,7 +67,7 @@ impl Scope<'_> {
     }
 }
 
-/// These keep their operands as they are, which matters because only 0 and not 0 are told apart.
+/// Conditions are only compared with 0, so `and` and `or` need not reduce their operands to 0 or 1.
 fn and(a: Number, b: Number) -> Number {
     a.select(b, Number::Constant(0))
 }
@@ -195,7 +195,7 @@ impl<'a> Compiler<'a> {
             match (self.syntax.node(id), label) {
                 (_, Some(label)) => entered = or(entered, label),
                 (Node::Default, _) => entered = or(entered, none_matches.clone()),
-                // Nothing falls through this, which keeps the conditions of long switches short.
+                // No case falls through a `break`. Starting afresh keeps the conditions of long switches short.
                 (Node::Break, _) => {
                     (entered, self.scope.broken) = (Number::Constant(0), Number::Constant(0))
                 }
@@ -231,9 +231,21 @@ impl<'a> Compiler<'a> {
         }
         let Node::Name(name) = self.syntax.node(root) else { return value };
         let Some(position) = self.scope.position(self.syntax.text(name)) else { return value };
+        let happens = match position < self.scope.flow.older_variables {
+            true => self.scope.reached(),
+            false => not(self.scope.broken.clone()),
+        };
         if root != target {
-            // What a part of a variable is changed to is not followed.
-            self.scope.variables[position].content.value = Value::UNKNOWN;
+            // A change to a part of a variable is followed only if that part is all of it.
+            let whole = match (operator, self.syntax.node(target)) {
+                (None, Node::Member(base, name)) if base == root => {
+                    let ty = self.scope.variables[position].content.ty.clone();
+                    self.whole_union(ty, self.syntax.text(name), value.clone())
+                }
+                _ => None,
+            };
+            let whole = whole.map_or(Number::UNKNOWN, |it| happens.select(it, Number::UNKNOWN));
+            self.scope.variables[position].content.value = Value::Number(whole);
             return value;
         }
 
@@ -242,10 +254,6 @@ impl<'a> Compiler<'a> {
             value = self.binary(operator, old.clone(), value);
         }
         let value = self.convert(value, old.ty.clone());
-        let happens = match position < self.scope.flow.older_variables {
-            true => self.scope.reached(),
-            false => not(self.scope.broken.clone()),
-        };
         let content = match (value.value.clone(), old.value) {
             (Value::Number(new), Value::Number(old)) if matches!(value.ty, Type::Scalar(_)) => {
                 Value::Number(happens.select(new, old))

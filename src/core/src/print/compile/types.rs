@@ -184,7 +184,7 @@ impl Compiler<'_> {
                         Scalar::new(named.rank, found.signed).settled(self.machine.long_size),
                     )
                 }
-                // BTF may know its members.
+                // The name is kept, so that its members can be looked up in BTF.
                 (Type::Aggregate(..), Type::Named(..)) => declared,
                 (sized, _) => sized,
             },

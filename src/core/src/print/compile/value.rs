@@ -16,7 +16,7 @@ use crate::scalar::{Rank, Scalar};
 pub(super) enum Value {
     /// An integer, or an address in the kernel.
     Number(Number),
-    /// The address of data that is at hand.
+    /// The address of data in the record or in the format itself.
     Pointer(Place),
     /// That data itself, not yet read.
     Object(Place),
@@ -184,14 +184,14 @@ impl Compiler<'_> {
     pub(super) fn convert(&mut self, typed: Typed, ty: Type) -> Typed {
         let ty = self.resolve(ty);
         if !matches!(ty, Type::Scalar(_) | Type::Pointer(_)) {
-            // Whatever type that is, the value is far more likely to fit it than not.
+            // A cast to an unknown type keeps the value, which is far more likely to fit than not.
             return if matches!(ty, Type::Void) { Typed::unknown() } else { typed };
         }
         let (from, to) = (self.int_of(&typed.ty), self.int_of(&ty));
         let is_bool = matches!(ty, Type::Scalar(Scalar { rank: Rank::Bool, .. }));
         let is_pointer = matches!(ty, Type::Pointer(_));
         let value = self.each(typed.value, &mut |compiler, value| match value {
-            // The name of a missing helper says more than a `?`.
+            // These are not numbers. A missing helper then still prints as `name(values)`, not as `?`.
             Value::Text(_) | Value::Scratch(_) | Value::List(_) => value,
             Value::Call(_) if is_pointer => value,
             _ if is_bool => Value::Number(compiler.test_from(value).truth()),
