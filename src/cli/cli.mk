@@ -1,5 +1,5 @@
 # The tep command; see docs/tep.md.
-.PHONY: tep tep-files static install-tep uninstall-tep cli-corpus-check bench-tep
+.PHONY: tep tep-files static install-tep uninstall-tep cli-corpus-check
 all: tep tep-files
 install: install-tep
 uninstall: uninstall-tep
@@ -57,10 +57,3 @@ uninstall-tep:
 cli-corpus-check: tep lib plugins
 	SHARED=$(abspath $(SHARED)) TEP=$(abspath $(TEP)) TEP_LIB=$(abspath $(BUILD)/lib) \
 		$(CARGO) test --locked -p tep --test cli -- --ignored
-
-$(BUILD)/bench-long.dat: $(SHARED)/corpus/bench.dat src/cli/examples/lengthen.rs
-	@mkdir -p $(@D)
-	$(CARGO) run --locked --release -p tep --example lengthen -- $< 10 $@
-
-bench-tep: tep $(BUILD)/bench-long.dat
-	python3 -B src/cli/bench.py $(SHARED) $(TEP) $(BUILD)/bench-long.dat

@@ -1,5 +1,5 @@
-# Checks and benchmarks of `tep export`. The other readers are fetched into $(READERS) on first use.
-.PHONY: export-corpus-check bench-export
+# Checks of `tep export`. The other readers are fetched into $(READERS) on first use.
+.PHONY: export-corpus-check
 corpus-check: export-corpus-check
 
 EXPORT_CHECKS := src/export/checks
@@ -21,11 +21,3 @@ export-corpus-check: tep $(READERS)/duckdb/ready $(READERS)/trixie/ready
 		$(CARGO) test --locked --quiet --workspace --test exports -- --ignored write_samples
 	$(READERS)/duckdb/bin/python -B $(EXPORT_CHECKS)/compare.py \
 		$(BUILD)/bin/tep $(SHARED)/corpus $(BUILD)/export-samples $(READERS)/trixie
-
-# Millions of records of hundreds of kinds.
-$(BUILD)/bench-wide.dat: $(SHARED)/corpus/x86_64-7.2/wide.dat src/cli/examples/lengthen.rs
-	@mkdir -p $(@D)
-	$(CARGO) run --locked --release -p tep --example lengthen -- $< 300 $@
-
-bench-export: tep $(BUILD)/bench-long.dat $(BUILD)/bench-wide.dat
-	python3 -B $(EXPORT_CHECKS)/bench.py $(SHARED) $(BUILD)/bin/tep $(BUILD) $(filter %.dat,$^)

@@ -1,5 +1,5 @@
 //! Makes a trace several times as long, by repeating its pages with later timestamps. It serves
-//! `make bench-tep`, and takes only what that gives it: little-endian version 7 with zstd.
+//! the benchmarks, and reads only their kind of file: little-endian version 7 with zstd.
 //!
 //! usage: lengthen INPUT TIMES OUTPUT
 

@@ -24,6 +24,17 @@ fn main() -> Result<(), Box<dyn Error>> {
     if traces.is_empty() {
         return Err("usage: wakeups FILE...".into());
     }
+    println!("{:>12}  {:5}  task", "latency, ns", "state");
+    worst_wakeups(&traces)?.iter().for_each(|row| println!("{row}"));
+    let statistics = traces.iter().flat_map(|trace| trace.info().cpu_statistics());
+    if statistics.filter_map(|cpu| cpu.dropped_events).any(|dropped| dropped > 0) {
+        eprintln!("a CPU's records end early, so latencies after that may be false");
+    }
+    Ok(())
+}
+
+/// A line for each task, the worst first.
+pub fn worst_wakeups(traces: &[Trace]) -> tep_file::Result<Vec<String>> {
     let mut tasks = Tasks::new();
     for (index, record) in Merged::new(traces.iter().map(Trace::records)) {
         let host = traces[index].info().hostname.as_deref().unwrap_or("");
@@ -36,23 +47,13 @@ fn main() -> Result<(), Box<dyn Error>> {
             _ => {}
         }
     }
-
-    let mut rows: Vec<_> = tasks
-        .iter()
-        .filter_map(|(id, task)| Some((task.worst.as_ref()?, id, &task.name)))
-        .collect();
+    let mut rows = Vec::new();
+    for ((host, pid), Task { name, worst, .. }) in tasks {
+        let task = format!("{}-{pid} {}", name.escape_debug(), host.escape_debug());
+        rows.extend(worst.map(|(ns, state)| (ns, format!("{ns:>12}  {state:5}  {task}"))));
+    }
     rows.sort_by(|a, b| b.cmp(a));
-    println!("{:>12}  {:5}  task", "latency, ns", "state");
-    for ((latency, state), (host, pid), name) in rows {
-        println!("{latency:>12}  {state:5}  {}-{pid} {}", name.escape_debug(), host.escape_debug());
-    }
-    let statistics = traces.iter().flat_map(|trace| trace.info().cpu_statistics());
-    if let dropped @ 1.. = statistics.filter_map(|cpu| cpu.dropped_events).sum::<u64>() {
-        eprintln!(
-            "{dropped} events were dropped at the end, so the last latencies may be too long"
-        );
-    }
-    Ok(())
+    Ok(rows.into_iter().map(|(_, line)| line).collect())
 }
 
 fn follow<'t>(event: &Event, host: &'t str, tasks: &mut Tasks<'t>) -> tep_file::Result<()> {

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use tep_core::format::{self, EventFormat, FieldFlags, Layout};
 use tep_core::machine::sign_extend;
-use tep_core::scalar::Scalar;
 use tep_core::text::until_nul;
 use tep_core::{ByteOrder, Machine};
 
@@ -155,22 +154,11 @@ fn kind_of(field: &format::Field, machine: Machine, shown_as_text: Option<bool>)
         };
     }
     let is_struct = element.starts_with("struct ") && !element.ends_with('*');
-    let is_fixed = field.array_len > 0 && layout.size > 0 && layout.size % field.array_len == 0;
-    let size =
-        if is_fixed { layout.size / field.array_len } else { element_size(element, machine) };
+    let size = field.element_size(machine).unwrap_or(0);
     match size {
         1 if shown_as_text.unwrap_or(element == "char") => FieldKind::Text,
         1 if !signed || element == "char" => FieldKind::Bytes,
         1 | 2 | 4 | 8 if !is_struct => FieldKind::Array { element_size: size as u8, signed },
         _ => FieldKind::Bytes,
     }
-}
-
-/// The size of an integer type or a pointer, or 0 for any other type.
-fn element_size(type_name: &str, machine: Machine) -> u32 {
-    // A `cpumask_t` is an array of longs.
-    if type_name.ends_with('*') || type_name == "cpumask_t" {
-        return machine.long_size.into();
-    }
-    Scalar::named(type_name).map_or(0, |scalar| scalar.on(machine.long_size).size.into())
 }

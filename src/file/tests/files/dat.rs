@@ -149,7 +149,7 @@ fn every_way_of_opening_gives_the_same_records() {
     let bytes = own_page_size(Variant::Plain).bytes();
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, &bytes).unwrap();
-    // SAFETY: nothing else knows the file.
+    // SAFETY: the file is temporary and private to this test, which does not change it again.
     let mapped = unsafe { Trace::map(&file) };
     for trace in [Trace::open(&file), mapped, Trace::from_stream(&bytes[..])] {
         assert_eq!(briefs(trace.unwrap().records()), read(bytes.clone()));

@@ -3,6 +3,7 @@
 mod corpus;
 mod damage;
 mod dat;
+mod examples;
 mod fields;
 mod formats;
 mod passes;
