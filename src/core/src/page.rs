@@ -44,7 +44,7 @@ impl Layout {
     }
 
     /// The offset of a page's first entry.
-    #[inline(always)]
+    #[inline]
     pub fn header_size(self) -> usize {
         8 + usize::from(self.machine.long_size)
     }
@@ -128,7 +128,7 @@ impl Header {
 }
 
 /// Splits an entry's first word into its 5 bits of type and its time step.
-#[inline(always)]
+#[inline]
 pub fn split_word(order: ByteOrder, word: u32) -> (u8, u32) {
     match order {
         ByteOrder::Little => ((word & 31) as u8, word >> 5),
@@ -160,7 +160,7 @@ pub struct Entry {
 
 impl Entry {
     /// Reads the entry at `offset`. `None` if its header is cut or holds an impossible length.
-    #[inline(always)]
+    #[inline(always)] // See `Cursor::advance_in` for the gain.
     pub fn read(layout: Layout, page: &[u8], offset: usize) -> Option<Self> {
         let order = layout.machine.order;
         let (kind, delta) = split_word(order, order.u32(page, offset)?);
@@ -172,7 +172,7 @@ impl Entry {
     }
 
     /// Completes an entry whose first word is not enough.
-    #[inline(always)]
+    #[inline(always)] // See `Cursor::advance_in` for the gain.
     fn read_rest(self, layout: Layout, page: &[u8]) -> Option<Self> {
         let second = layout.machine.order.u32(page, self.payload);
         let length = second.map(|length| (length as usize).min(COMMIT_MASK as usize));
@@ -204,7 +204,7 @@ impl Entry {
     }
 
     /// The offset of the entry after this one.
-    #[inline(always)]
+    #[inline]
     pub fn end(self) -> usize {
         self.payload + self.len
     }
@@ -277,7 +277,7 @@ impl Cursor {
     }
 
     /// Moves to the next record. Returns `false`, and stays at the end, if there is none.
-    #[inline(always)]
+    #[inline(always)] // See `Cursor::advance_in` for the gain.
     pub fn advance(&mut self, page: &[u8]) -> bool {
         let Layout { machine, old_format } = self.layout;
         if old_format || machine.order != ByteOrder::HOST {
@@ -292,6 +292,8 @@ impl Cursor {
         self.advance_in(self.layout, page)
     }
 
+    // Forced inlining of this, `advance`, `Entry::read` and `Entry::read_rest` makes the usual layout
+    // a constant in all of them. It saves 0.6% of the instructions of `tep export json`.
     #[inline(always)]
     fn advance_in(&mut self, layout: Layout, page: &[u8]) -> bool {
         let data = &page[..self.end.min(page.len())];
@@ -324,43 +326,43 @@ impl Cursor {
     }
 
     /// Whether the last record has been passed.
-    #[inline(always)]
+    #[inline]
     pub fn at_end(&self) -> bool {
         self.offset == self.next
     }
 
     /// The current record's payload; `None` at the end.
-    #[inline(always)]
+    #[inline]
     pub fn record<'a>(&self, page: &'a [u8]) -> Option<&'a [u8]> {
         if self.at_end() { None } else { page.get(self.payload()) }
     }
 
     /// The current record's time; at the end, the time of the last entry.
-    #[inline(always)]
+    #[inline]
     pub fn time(&self) -> u64 {
         self.time
     }
 
     /// Where the current record starts, header included.
-    #[inline(always)]
+    #[inline]
     pub fn offset(&self) -> usize {
         self.offset
     }
 
     /// Where the current record's payload lies. The range is empty at the end.
-    #[inline(always)]
+    #[inline]
     pub fn payload(&self) -> std::ops::Range<usize> {
         self.payload..self.next
     }
 
     /// Where the committed data ends.
-    #[inline(always)]
+    #[inline]
     pub fn data_end(&self) -> usize {
         self.end
     }
 
     /// The layout that the cursor was made with.
-    #[inline(always)]
+    #[inline]
     pub fn layout(&self) -> Layout {
         self.layout
     }

@@ -122,7 +122,9 @@ pub(crate) const SAMPLE_MEMBERS: [(&str, Type, Member); 8] = {
 
 impl Origin<'_> {
     /// Text that has to be put together goes in `scratch`.
-    #[inline]
+    // Inlined together with `json::put_cell`, no `Cell` is built in memory. That saves 5% of the
+    // instructions of `tep export json`.
+    #[inline(always)]
     pub fn read<'a>(&self, row: Row<'a>, scratch: &'a mut Vec<u8>) -> Cell<'a> {
         let event = row.event;
         match self {

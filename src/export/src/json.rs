@@ -242,7 +242,8 @@ fn put_number(number: impl itoa::Integer, out: &mut Vec<u8>) {
     out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
 }
 
-#[inline]
+// Inlined together with `Origin::read`, it saves 5% of the instructions of `tep export json`.
+#[inline(always)]
 fn put_cell(cell: Cell, kind: Type, out: &mut Vec<u8>) {
     match cell {
         Cell::Null => out.extend_from_slice(b"null"),
