@@ -64,7 +64,7 @@ impl<'t> Plan<'t> {
             (Style::PrintFormat, Effect::None)
         } else if let Some(graph) = Graph::of(declared, context.trace) {
             (Style::Graph(graph), Effect::None)
-        } else if let Some((binding, effect)) = plugins::bind(declared, &program) {
+        } else if let Some((binding, effect)) = plugins::bind(declared, &program, context.kernel) {
             (Style::Handler(Box::new(binding)), effect)
         } else {
             (Style::PrintFormat, Effect::None)

@@ -5,12 +5,14 @@ use std::ffi::CStr;
 use std::sync::{Arc, PoisonError};
 
 use tep_core::btf::put_arguments;
-use tep_core::format::{EventFormat, FieldFlags};
+use tep_core::format::{EventFormat, Layout};
 use tep_core::print::{Argument, Function, Program};
 use tep_core::strings::KernelString;
 use tep_core::{ByteOrder, Kernel, Machine, Sink};
 use tep_file::Event;
-use tep_plugins::{Arg, Binding, Effect, Outcome, PLUGINS, Parameter, PrintFunction, Storage};
+use tep_plugins::{
+    Arg, Binding, Effect, Outcome, PLUGINS, Parameter, PrintFunction, TableKind, TableQuery,
+};
 
 use super::columns::put_seconds;
 use super::context::Context;
@@ -83,37 +85,57 @@ impl std::fmt::Write for Text<'_> {
 }
 
 /// The handler of an event, if a plugin has one that fits its format.
-pub(super) fn bind(declared: &EventFormat, program: &Program) -> Option<(Binding, Effect)> {
+pub(super) fn bind(
+    declared: &EventFormat,
+    program: &Program,
+    kernel: &Kernel,
+) -> Option<(Binding, Effect)> {
     let handler = tep_plugins::handler(declared.system.as_bytes(), declared.name.as_bytes())?;
-    Some((handler.bind(&Format { declared, program })?, handler.effect))
+    Some((handler.bind(&Format { declared, program, kernel })?, handler.effect))
 }
 
 struct Format<'a> {
     declared: &'a EventFormat,
     program: &'a Program,
+    kernel: &'a Kernel,
+}
+
+impl Format<'_> {
+    /// A record that is all ones, but for the `given` field.
+    fn sample_record(&self, given: Option<(&CStr, u64)>) -> Option<Vec<u8>> {
+        let mut record = vec![u8::MAX; 4096];
+        if let Some((name, value)) = given {
+            let Layout { offset, size, .. } = self.declared.field(name.to_bytes())?.layout;
+            let bytes = record.get_mut(offset as usize..)?.get_mut(..size as usize)?;
+            bytes.copy_from_slice(value.to_le_bytes().get(..size as usize)?);
+            if self.kernel.machine.order == ByteOrder::Big {
+                bytes.reverse();
+            }
+        }
+        Some(record)
+    }
 }
 
 impl tep_plugins::Format for Format<'_> {
-    fn field(&self, name: &CStr) -> Option<tep_plugins::Field> {
+    fn layout(&self, name: &CStr) -> Option<Layout> {
         let mut fields = self.declared.own_fields().iter();
-        let layout = fields.find(|field| field.name.as_bytes() == name.to_bytes())?.layout;
-        let has = |flag| layout.flags.has(flag);
-        let storage = match (has(FieldFlags::DYNAMIC), has(FieldFlags::RELATIVE)) {
-            (false, _) => Storage::Inline,
-            (true, false) => Storage::Dynamic,
-            (true, true) => Storage::Relative,
-        };
-        let (offset, size, signed) = (layout.offset, layout.size, has(FieldFlags::SIGNED));
-        Some(tep_plugins::Field { offset, size, signed, storage })
+        Some(fields.find(|field| field.name.as_bytes() == name.to_bytes())?.layout)
     }
 
-    fn flags(&self, field: &CStr, visit: &mut dyn FnMut(Option<u64>, &[u8])) {
-        let field = self.declared.field_index(field.to_bytes());
-        let mut uses = self.program.usage().tables.iter();
-        let first = uses.find(|it| Some(it.field) == field && it.table.delimiter().is_some());
-        for entry in first.iter().flat_map(|used| used.table.entries()) {
-            visit(Some(entry.key), entry.name());
-        }
+    fn table(&self, query: &TableQuery, visit: &mut dyn FnMut(Option<u64>, &[u8])) -> Option<u64> {
+        let field = self.declared.field_index(query.field.to_bytes())?;
+        let record = self.sample_record(query.given)?;
+        let used = self.program.usage().tables.iter().find(|it| {
+            it.field == field
+                && it.table.delimiter().is_some() == (query.kind == TableKind::Flags)
+                && (query.given.is_none() || it.value(&record, self.kernel).is_some())
+        })?;
+        used.table.entries().iter().for_each(|entry| visit(Some(entry.key), entry.name()));
+        used.value(&record, self.kernel)
+    }
+
+    fn has_kernel_types(&self) -> bool {
+        self.kernel.btf.is_some() && !self.program.usage().prints_unknown
     }
 }
 
