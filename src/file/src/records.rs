@@ -59,6 +59,8 @@ pub struct Lost {
     pub count: Option<u64>,
 }
 
+// There is one for each pass, so its size does not matter, and a box would slow every record.
+#[allow(clippy::large_enum_variant)]
 pub(crate) enum Pass<'t> {
     Pages(Merge<'t>),
     Perf(Box<perf::Stream<'t>>),
