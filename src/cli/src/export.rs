@@ -1,19 +1,20 @@
 //! `tep export`
 
+use std::fs::{File, Metadata};
+use std::io::{self, ErrorKind};
 use std::ops::ControlFlow;
+use std::os::fd::AsFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use clap::{Args, Subcommand};
-use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
 use tep_export::{Error, Format};
 
 use crate::failure::{Failure, warn};
 use crate::files::FilesArgs;
 use crate::progress::Progress;
 use crate::selection::SelectionArgs;
+use crate::signals::Signals;
 use crate::{input, output};
 
 const AFTER_HELP: &str = "\
@@ -89,14 +90,12 @@ struct Common {
 impl Export {
     pub fn run(self) -> Result<(), Failure> {
         let to_folder = |format, ToFolder { output, host, common }| {
-            common.export(format, Some(&output), host.as_deref())
+            common.export(format, &output, host.as_deref())
         };
         match self.target {
-            Target::Json { output, common } => common.export(
-                Format::Json,
-                output.as_deref().filter(|path| *path != Path::new("-")),
-                None,
-            ),
+            Target::Json { output, common } => {
+                common.export(Format::Json, output.as_deref().unwrap_or(Path::new("-")), None)
+            }
             Target::Ctf(arguments) => to_folder(Format::Ctf, arguments),
             Target::Parquet(arguments) => to_folder(Format::Parquet, arguments),
         }
@@ -104,12 +103,12 @@ impl Export {
 }
 
 impl Common {
-    fn export(&self, format: Format, to: Option<&Path>, host: Option<&str>) -> Result<(), Failure> {
+    fn export(&self, format: Format, to: &Path, host: Option<&str>) -> Result<(), Failure> {
         let path = &self.file;
-        let identity = |path: &Path| path.metadata().ok().map(|file| (file.dev(), file.ino()));
-        if identity(path).is_some_and(|input| Some(input) == to.and_then(identity)) {
-            return Err(Failure::Usage(format!("{} is both input and output", path.display())));
-        }
+        let stream = if format == Format::Json { output::open_stream(to) } else { Ok(None) };
+        let stream = stream.map_err(|error| Failure::file(to, error))?;
+        let sources =
+            self.sources(path, stream.as_ref().map_or_else(|| to.metadata(), File::metadata).ok())?;
         let trace = input::open(path)?;
         let wanted = self.selection.select(path, &trace)?.predicate();
         let wanted = wanted.map_err(|error| input::selection_failure(path, &trace, error))?;
@@ -121,15 +120,14 @@ impl Common {
         }
         let tracker = self.files.tracker(path, &trace)?;
 
-        let signal = if to.is_some() { catch_signals() } else { Arc::default() };
-        let bar = if to.is_some() { Progress::new() } else { Progress::beside_stdout() };
+        // A stream leaves nothing to remove, and a write to it may block for ever.
+        let (signals, bar) = match stream {
+            Some(_) => (Signals::default(), Progress::beside_stdout()),
+            None => (Signals::hold_back(), Progress::new()),
+        };
         let report = |progress| {
             bar.set(progress);
-            if signal.load(Ordering::Relaxed) == 0 {
-                ControlFlow::Continue(())
-            } else {
-                ControlFlow::Break(())
-            }
+            if signals.has_come() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
         let mut export = tep_export::Export::new(&trace).only(wanted).progress(&report);
         if let Some(tracker) = tracker {
@@ -141,38 +139,48 @@ impl Common {
         if self.text {
             export = export.text();
         }
-        let outcome = match to {
-            Some(to) => export.save(format, to, self.force),
-            None => export.write_json(output::stdout()?),
+        let outcome = match stream {
+            Some(stream) => export.write_json(stream),
+            None => sources
+                .iter()
+                .fold(export, tep_export::Export::as_private_as)
+                .save(format, to, self.force),
         };
         drop(bar);
-        outcome.map_err(|error| match (error, to) {
-            (Error::Output(error), None) => Failure::writing(error),
-            (error @ Error::Output(_), Some(to)) => Failure::file(to, error),
-            (Error::Exists, Some(to)) => Failure::file(to, "already exists; --force replaces it"),
-            (error @ Error::NoParquet, _) => Failure::Usage(error.to_string()),
-            (error @ Error::Interrupted, _) => {
-                // The shell has to see that it was the signal which ended the process.
-                let signal = signal.load(Ordering::Relaxed) as i32;
-                let _ = signal_hook::low_level::emulate_default_handler(signal);
-                Failure::file(path, error)
+        outcome.map_err(|error| {
+            signals.deliver();
+            match error {
+                Error::Output(error)
+                    if to == Path::new("-") || error.kind() == ErrorKind::BrokenPipe =>
+                {
+                    Failure::writing(error)
+                }
+                Error::Output(_) => Failure::file(to, error),
+                Error::Exists => Failure::file(to, "already exists; --force replaces it"),
+                Error::NoParquet => Failure::Usage(error.to_string()),
+                _ => Failure::file(path, error),
             }
-            (error, _) => Failure::file(path, error),
         })
     }
-}
 
-/// Gives an export the chance to remove what it has written. The result holds the signal that came;
-/// a second one ends the process at once. If a handler cannot be set, the export goes on without.
-fn catch_signals() -> Arc<AtomicUsize> {
-    use signal_hook::flag;
-    let (caught, is_second) = (Arc::default(), Arc::default());
-    for signal in [SIGINT, SIGTERM] {
-        let _ = flag::register_conditional_default(signal, Arc::clone(&is_second));
-        let _ = flag::register(signal, Arc::clone(&is_second));
-        let _ = flag::register_usize(signal, Arc::clone(&caught), signal as usize);
+    /// The files that the export is made from, none of which may be `output`. One that is missing
+    /// is reported when it is read.
+    fn sources(&self, trace: &Path, output: Option<Metadata>) -> Result<Vec<Metadata>, Failure> {
+        let identity = |file: &Metadata| file.is_file().then(|| (file.dev(), file.ino()));
+        let (output, mut sources) = (output.as_ref().and_then(identity), Vec::new());
+        for path in [trace].into_iter().chain(self.files.snapshot_path()) {
+            let (source, name) = if path == Path::new("-") {
+                let stdin = io::stdin().as_fd().try_clone_to_owned();
+                (stdin.and_then(|stdin| File::from(stdin).metadata()), Path::new("standard input"))
+            } else {
+                (path.metadata(), path)
+            };
+            let Ok(source) = source else { continue };
+            if output.is_some() && identity(&source) == output {
+                return Err(Failure::Usage(format!("{} is both input and output", name.display())));
+            }
+            sources.push(source);
+        }
+        Ok(sources)
     }
-    // Exceeding `ulimit -f` is then an error like a full disk.
-    let _ = flag::register(SIGXFSZ, Arc::default());
-    caught
 }

@@ -34,6 +34,10 @@ impl FilesArgs {
         Ok(())
     }
 
+    pub fn snapshot_path(&self) -> Option<&Path> {
+        self.fd_snapshot.as_deref()
+    }
+
     /// The tracker for `trace`, which was read from `path`, if one was asked for.
     pub fn tracker<'t>(
         &self,

@@ -13,6 +13,7 @@ mod output;
 mod progress;
 mod report;
 mod selection;
+mod signals;
 
 use std::process::ExitCode;
 

@@ -54,8 +54,51 @@ fn a_cut_trace_gives_a_partial_export_and_status_1() {
 }
 
 #[test]
+fn no_way_of_giving_the_input_lets_it_be_overwritten() {
+    let (text, _) = shell(
+        "cp $trace in; chmod u+w in; ls -l /proc/$$/fd >fds; cp fds kept; exec 2>/dev/null
+        $tep export json - -o in --force <in; echo $?
+        cat in | $tep export json - -o in --force; echo $?
+        $tep export json in >>in; echo $?
+        $tep export json in --files --fd-snapshot fds -o fds --force; echo $?
+        $tep export json in -o /dev/stdin --force <fds; echo $?
+        cmp in $trace 2>&1; cmp fds kept 2>&1",
+    );
+    assert_eq!(text, "2\n1\n2\n2\n1\n");
+}
+
+#[test]
+fn an_export_is_as_private_as_its_input() {
+    let (text, _) = shell(
+        "umask 022; cp $trace in
+        for mode in 600 640 444; do
+            chmod $mode in; $tep export json - -o $mode.json <in; $tep export ctf in -o $mode.ctf
+            echo $(stat -c %a $mode.json $mode.ctf $mode.ctf/metadata)
+        done
+        chmod 600 in; $tep export json in -o 444.json --force; stat -c %a 444.json",
+    );
+    assert_eq!(text, "600 700 600\n640 750 640\n644 755 644\n600\n");
+}
+
+#[test]
+fn a_path_to_an_open_descriptor_is_written_to_and_not_replaced() {
+    let (text, left) = shell(
+        "export=\"$tep export json $trace -e sched_switch\"; ln -s /dev/stdout link
+        for to in /dev/stdout /dev/stderr /proc/self/fd/1 /dev/fd/3 link; do
+            echo old >log; $export -o $to --force >>log 2>&1 3>&1
+            { echo old; $export; } | cmp - log
+        done
+        { $export -o /dev/stdout; echo end; } >log; tail -n 1 log",
+    );
+    assert_eq!((&*text, &left[..]), ("end\n", &["link".into(), "log".into()][..]));
+}
+
+#[test]
 fn a_closed_pipe_ends_quietly() {
-    assert_eq!(shell("{ $tep export json $trace; echo $? >&2; } | head -c 0").0, "0\n");
+    for to in ["", "-o /dev/stdout", "-o /dev/fd/3 3>&1"] {
+        let script = format!("{{ $tep export json $trace {to}; echo $? >&2; }} | head -c 1");
+        assert!(matches!(&*shell(&script).0, "{0\n" | "0\n{"), "{to}");
+    }
 }
 
 #[test]

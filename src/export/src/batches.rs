@@ -55,9 +55,7 @@ impl<'t> Batches<'t> {
 
     /// Returns `false` at the end. Damage is no error here: see [`Self::fault`].
     pub fn fill(&mut self, batch: &mut Batch<'t>) -> Result<bool, Error> {
-        if self.progress.is_some_and(|report| report(self.records.progress()).is_break()) {
-            return Err(Error::Interrupted);
-        }
+        self.report_progress()?;
         let Batch { records, descriptors, done } = batch;
         let has_more = self.records.next_batch(records).unwrap_or_else(|fault| {
             self.fault = Some(fault);
@@ -73,6 +71,12 @@ impl<'t> Batches<'t> {
             });
         }
         Ok(has_more)
+    }
+
+    /// Fails if the callback asks to stop.
+    pub fn report_progress(&self) -> Result<(), Error> {
+        let stops = self.progress.is_some_and(|report| report(self.records.progress()).is_break());
+        if stops { Err(Error::Interrupted) } else { Ok(()) }
     }
 
     /// Calls `encode` on each record, with a buffer that belongs to the thread; it returns how many

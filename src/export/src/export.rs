@@ -1,6 +1,7 @@
 //! An export's options, and what becomes of it when the input or the output fails.
 
 use std::fmt;
+use std::fs::Metadata;
 use std::io::Write;
 use std::path::Path;
 
@@ -8,7 +9,7 @@ use tep_analysis::descriptors::Tracker;
 use tep_file::{Predicate, Trace};
 
 use crate::batches::{Batches, Progress};
-use crate::output::Staged;
+use crate::output::{Readers, Staged};
 use crate::plan::Plans;
 use crate::{Error, ctf, json};
 
@@ -33,13 +34,22 @@ pub struct Export<'t> {
     progress: Option<Progress<'t>>,
     with_text: bool,
     host: Option<String>,
+    readers: Readers,
 }
 
 impl<'t> Export<'t> {
     /// An export of all the records of `trace`.
     pub fn new(trace: &'t Trace) -> Self {
         let (wanted, host) = (Predicate::default(), trace.info().hostname.clone());
-        Self { trace, wanted, tracker: None, progress: None, with_text: false, host }
+        Self {
+            trace,
+            wanted,
+            tracker: None,
+            progress: None,
+            with_text: false,
+            host,
+            readers: Readers::default(),
+        }
     }
 
     /// Exports only the records that `wanted` accepts.
@@ -62,6 +72,11 @@ impl<'t> Export<'t> {
         Self { host: Some(name.to_owned()), ..self }
     }
 
+    /// Keeps a [saved](Self::save) export from everybody who cannot read `source`.
+    pub fn as_private_as(self, source: &Metadata) -> Self {
+        Self { readers: self.readers.and(source), ..self }
+    }
+
     /// Has [`tep_file::Records::progress`] reported every few thousand records. The callback can stop
     /// the work.
     pub fn progress(self, report: Progress<'t>) -> Self {
@@ -78,14 +93,10 @@ impl<'t> Export<'t> {
     /// Writes the export beside `path`, and gives it that name once it is whole. The export of a
     /// damaged trace gets the name with `.partial` added.
     ///
-    /// `replace` allows `path` to be an existing file for JSON, and otherwise an earlier export.
+    /// `replace` allows `path` to be any file but a recording for JSON, and otherwise an earlier
+    /// export. The new one takes over its owner and mode.
     pub fn save(self, format: Format, path: &Path, replace: bool) -> Result<(), Error> {
-        if format == Format::Json {
-            if let Some(device) = crate::output::open_device(path)? {
-                return self.write_json(device);
-            }
-        }
-        let staged = Staged::new(path, format != Format::Json, replace)?;
+        let staged = Staged::new(path, format != Format::Json, replace, self.readers)?;
         let host = self.host.clone();
         let ((plans, mut batches), host) = (self.start(), host.as_deref());
         match format {
@@ -96,6 +107,7 @@ impl<'t> Export<'t> {
             #[cfg(not(feature = "parquet"))]
             Format::Parquet => Err(Error::NoParquet),
         }?;
+        batches.report_progress()?;
         match batches.fault() {
             None => staged.publish(),
             Some(cause) => Err(Error::Input { cause, saved: Some(staged.publish_as_partial()?) }),

@@ -1,12 +1,18 @@
 //! The text that describes a CTF trace.
 
 use std::fmt::Write;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
 
 use tep_file::{EventType, Info, Schema, TypeMap};
 
 use super::payload::{Layout, Mark};
 use super::streams::epoch_offset;
 use crate::plan::PerKind;
+
+/// The name of its file.
+pub(crate) const METADATA: &str = "metadata";
 
 /// The classes of gaps, with a count and without.
 pub(super) const COUNTED_GAP: u32 = 0;
@@ -99,6 +105,14 @@ pub(super) fn text(
         event(&event_name(kind), id, &mut out, |out| layout.declare(marks, out));
     }
     out
+}
+
+/// Whether the metadata in `folder` is that of an export, by this release or any other.
+pub(crate) fn is_own_trace(folder: &Path) -> io::Result<bool> {
+    let mut start = Vec::new();
+    File::open(folder.join(METADATA))?.take(16 << 10).read_to_end(&mut start)?;
+    let start = String::from_utf8_lossy(&start);
+    Ok(start.starts_with("/* CTF 1.8 */") && start.contains("\n\tconverter = \"tep "))
 }
 
 fn environment(info: &Info, host: Option<&str>, fault: Option<tep_file::Error>, out: &mut String) {

@@ -10,7 +10,9 @@ use tep_analysis::descriptors::Descriptors;
 use tep_file::{EventType, Record};
 
 use self::metadata::Classes;
+pub(crate) use self::metadata::{METADATA, is_own_trace};
 use self::payload::{Layout, Mark};
+pub(crate) use self::streams::is_own_stream;
 use self::streams::{Place, Streams};
 use crate::Error;
 use crate::batches::Batches;
@@ -80,5 +82,5 @@ pub(crate) fn write<'t>(
     })?;
     streams.finish()?;
     let text = metadata::text(info, host, batches.fault(), &classes, &layouts);
-    Ok(std::fs::write(folder.join("metadata"), text)?)
+    Ok(std::fs::write(folder.join(METADATA), text)?)
 }

@@ -1,6 +1,6 @@
 //! The stream files, and the packets in them.
 
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use tep_file::{Info, Lost};
@@ -23,6 +23,23 @@ pub(super) type Place = (usize, Option<u32>);
 /// The clock's offset, which readers need to be positive and well within 63 bits.
 pub(super) fn epoch_offset(info: &Info) -> u64 {
     info.epoch_offset.filter(|offset| (0..1 << 62).contains(offset)).unwrap_or(0) as u64
+}
+
+/// The file of the `count`th stream of a place.
+fn file_name((buffer, cpu): Place, count: usize) -> String {
+    let cpu = cpu.map_or("any".into(), |cpu| cpu.to_string());
+    let suffix = if count > 1 { format!("_{count}") } else { String::new() };
+    format!("stream_{buffer}_{cpu}{suffix}")
+}
+
+/// Whether `file` starts with a packet of the buffer and the CPU that its name says.
+pub(crate) fn is_own_stream(name: &str, mut file: impl Read) -> bool {
+    let mut preamble = [[0; 4]; PREAMBLE_SIZE / 4];
+    let is_read = file.read_exact(preamble.as_flattened_mut()).is_ok();
+    let [magic, .., cpu, buffer] = preamble.map(u32::from_le_bytes);
+    let place = (buffer as usize, (cpu != u32::MAX).then_some(cpu));
+    let count = name.split('_').nth(3).and_then(|count| count.parse().ok()).unwrap_or(1);
+    is_read && magic == MAGIC && name == file_name(place, count)
 }
 
 struct Stream {
@@ -110,10 +127,8 @@ impl<'a> Streams<'a> {
         }
         let own = self.by_place.entry(place).or_default();
         own.push(number);
-        let cpu = place.1.map_or("any".into(), |cpu| cpu.to_string());
-        let suffix = if own.len() > 1 { format!("_{}", own.len()) } else { String::new() };
         self.streams.push(Stream {
-            path: self.folder.join(format!("stream_{}_{cpu}{suffix}", place.0)),
+            path: self.folder.join(file_name(place, own.len())),
             number: number as u64,
             place,
             packet: Vec::new(),

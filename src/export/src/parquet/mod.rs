@@ -12,7 +12,8 @@ use std::thread;
 
 use tep_file::{EventType, Info, Lost, Record, TypeMap};
 
-use self::table::{Table, TableSpec};
+pub(crate) use self::table::is_own_table;
+use self::table::{Table, TableSpec, VERSION_KEY};
 use self::values::Values;
 use crate::Error;
 use crate::batches::{Batch, Batches};
@@ -252,7 +253,7 @@ fn file_stem(kind: &EventType) -> String {
 
 fn facts(info: &Info, fault: Option<tep_file::Error>) -> Vec<(&'static str, String)> {
     let facts = [
-        ("tep.version", Some(env!("CARGO_PKG_VERSION").into())),
+        (VERSION_KEY, Some(env!("CARGO_PKG_VERSION").into())),
         ("tep.release", info.release.clone()),
         ("tep.machine", info.arch.clone()),
         ("tep.clock_name", info.clock.clone()),

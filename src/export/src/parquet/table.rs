@@ -18,6 +18,9 @@ use super::values::Values;
 use crate::column::Type;
 use crate::output::append_to;
 
+pub(super) const VERSION_KEY: &str = "tep.version";
+const SCHEMA_NAME: &str = "event";
+
 pub(super) struct TableSpec {
     pub path: PathBuf,
     pub columns: Vec<(String, Type)>,
@@ -70,7 +73,7 @@ impl Table {
         let columns = &self.spec.columns;
         let fields = columns.iter().map(|(name, kind)| schema(name, *kind).map(Arc::new));
         let fields = fields.collect::<Result<_, _>>()?;
-        let schema = Schema::group_type_builder("event").with_fields(fields).build()?;
+        let schema = Schema::group_type_builder(SCHEMA_NAME).with_fields(fields).build()?;
         SerializedFileWriter::new(out, schema.into(), properties(columns).into())
     }
 
@@ -85,6 +88,16 @@ impl Table {
         group.close()?;
         writer.into_inner()
     }
+}
+
+/// Whether an export wrote `file`, by this release or any other. Programs that derive a table from
+/// one of ours may copy its keys, but give the schema a name of their own.
+pub(crate) fn is_own_table(file: &File) -> bool {
+    ParquetMetaDataReader::new().parse_and_finish(file).is_ok_and(|footer| {
+        let footer = footer.file_metadata();
+        let mut pairs = footer.key_value_metadata().into_iter().flatten();
+        footer.schema().name() == SCHEMA_NAME && pairs.any(|pair| pair.key == VERSION_KEY)
+    })
 }
 
 /// The pages are copied as they are.

@@ -3,6 +3,7 @@
 use std::fs;
 use std::io::ErrorKind;
 use std::ops::ControlFlow;
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use tempfile::TempDir;
@@ -48,6 +49,82 @@ fn a_folder_of_other_things_is_never_replaced_but_an_empty_one_is_used() {
     fs::remove_file(path.join("thesis.tex")).unwrap();
     export(&trace).save(Format::Ctf, &path, false).unwrap();
     assert!(path.join("metadata").exists());
+}
+
+#[test]
+fn a_file_that_is_only_named_like_part_of_an_export_is_never_replaced() {
+    let trace = open(samples::ticks(3));
+    let stream = fs::read(saved(export(&trace), Format::Ctf).0.join("stream_0_0")).unwrap();
+    let others: [(_, &[u8]); 6] = [
+        ("customers.parquet", b"PAR1"),
+        ("metadata", b"/* CTF 1.8 */\nenv {\n\ttracer_name = \"lttng-modules\";\n};"),
+        ("stream_2025.mp4", b"mine"),
+        ("stream_0_7", &[0; 100]),
+        ("stream_0_0.kept", &stream),
+        ("stream_0_0_kept", &stream),
+    ];
+    for (format, (name, bytes)) in
+        FORMATS[1..].iter().flat_map(|it| others.map(|other| (*it, other)))
+    {
+        let (path, _folder) = saved(export(&trace), format);
+        fs::write(path.join(name), bytes).unwrap();
+        let before = content(&path);
+        let outcome = export(&trace).save(format, &path, true);
+        assert!(matches!(outcome, Err(Error::Output(_))), "{name}: {outcome:?}");
+        assert_eq!(content(&path), before);
+    }
+}
+
+#[test]
+fn a_recording_is_never_replaced() {
+    let (trace, folder) = (open(samples::ticks(3)), TempDir::new().unwrap());
+    let path = folder.path().join("out");
+    for recording in [samples::ticks(1), samples::perf()] {
+        fs::write(&path, &recording).unwrap();
+        assert!(matches!(export(&trace).save(Format::Json, &path, true), Err(Error::Output(_))));
+        assert_eq!(content(&path), recording);
+    }
+}
+
+fn mode(path: &Path) -> u32 {
+    path.metadata().unwrap().permissions().mode() & 0o7777
+}
+
+fn set_mode(path: &Path, mode: u32) {
+    fs::set_permissions(path, fs::Permissions::from_mode(mode)).unwrap();
+}
+
+#[test]
+fn a_replacement_or_a_partial_export_is_as_private_as_what_was_there() {
+    let (sound, cut) = (open(samples::ticks(3)), open(samples::cut()));
+    for format in FORMATS {
+        let (path, _folder) = saved(export(&sound), format);
+        let old = if path.is_dir() { 0o2750 } else { 0o660 };
+        set_mode(&path, old);
+        let files = |path: &Path| {
+            let entries = path.read_dir().into_iter().flatten();
+            entries.map(|entry| entry.unwrap().path()).collect::<Vec<_>>()
+        };
+        files(&path).iter().for_each(|file| set_mode(file, 0o600));
+        export(&sound).save(format, &path, true).unwrap();
+        export(&cut).save(format, &path, true).unwrap_err();
+        for new in [path.with_extension("partial"), path] {
+            assert_eq!(mode(&new), old);
+            assert!(files(&new).iter().all(|file| mode(file) == 0o600));
+        }
+    }
+}
+
+#[test]
+fn nobody_else_can_read_an_export_while_it_is_written() {
+    let (trace, folder) = (open(samples::ticks(3)), TempDir::new().unwrap());
+    let look = |_| {
+        assert_eq!(mode(&folder.path().join(&listing(&folder)[0])) & 0o777, 0o700);
+        ControlFlow::Break(())
+    };
+    let outcome =
+        export(&trace).progress(&look).save(Format::Ctf, &folder.path().join("out"), false);
+    assert!(matches!(outcome, Err(Error::Interrupted)), "{outcome:?}");
 }
 
 #[test]
@@ -105,7 +182,7 @@ fn a_damaged_trace_never_takes_the_name_of_a_whole_one() {
 #[test]
 fn a_full_disk_is_an_error() {
     let trace = open(samples::ticks(30_000));
-    let outcome = export(&trace).save(Format::Json, Path::new("/dev/full"), false);
+    let outcome = export(&trace).write_json(fs::File::create("/dev/full").unwrap());
     assert!(matches!(outcome, Err(Error::Output(error)) if error.kind() == ErrorKind::StorageFull));
 }
 

@@ -1,12 +1,16 @@
 //! Output that appears whole or not at all.
 
-use std::fs::{self, File, OpenOptions};
+mod access;
+mod earlier;
+
+use std::fs::{self, File, Metadata, OpenOptions, Permissions};
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::{FileTypeExt, MetadataExt};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use tempfile::{TempDir, TempPath};
 
+pub(crate) use self::access::Readers;
 use crate::Error;
 
 /// A file or folder being written inside a hidden folder beside its place. Dropping it removes it.
@@ -16,13 +20,9 @@ pub(crate) struct Staged {
     target: PathBuf,
     is_folder: bool,
     replace: bool,
-}
-
-/// Opens `path` if it is a pipe or a device such as `/dev/null`, which must never be replaced.
-pub(crate) fn open_device(path: &Path) -> io::Result<Option<File>> {
-    let is_device = |kind: fs::FileType| kind.is_char_device() || kind.is_fifo();
-    let is_device = fs::metadata(path).is_ok_and(|found| is_device(found.file_type()));
-    is_device.then(|| OpenOptions::new().write(true).open(path)).transpose()
+    readers: Readers,
+    /// What was at `target` to begin with.
+    old: Option<Metadata>,
 }
 
 /// Files are opened for each large write, since there may be more than a process can keep open.
@@ -32,15 +32,29 @@ pub(crate) fn append_to(path: &Path) -> io::Result<File> {
 
 impl Staged {
     /// Fails at once if the output could not be given its name in the end.
-    pub fn new(path: &Path, is_folder: bool, replace: bool) -> Result<Self, Error> {
+    pub fn new(
+        path: &Path,
+        is_folder: bool,
+        replace: bool,
+        mut readers: Readers,
+    ) -> Result<Self, Error> {
         // A link is followed, so that it is what it leads to that gets replaced.
         let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
         let (Some(parent), Some(name)) = (target.parent(), target.file_name()) else {
             return Err(refusal("needs a name of its own"));
         };
         let target = parent.join(name);
-        check_target(&target, parent, is_folder, replace)?;
-        let scratch = tempfile::Builder::new().prefix(".tep-export-").tempdir_in(parent);
+        let old = match fs::symlink_metadata(&target) {
+            Err(error) if error.kind() == ErrorKind::NotFound => None,
+            found => Some(found?),
+        };
+        if let Some(old) = &old {
+            check_target(&target, old, parent, is_folder, replace)?;
+        }
+        // What is inside gets its own mode only at the end.
+        let private = Permissions::from_mode(0o700);
+        let scratch =
+            tempfile::Builder::new().prefix(".tep-export-").permissions(private).tempdir_in(parent);
         // The message would name the hidden folder, which the user has never heard of.
         let scratch = scratch.map_err(|error| match error.kind() {
             ErrorKind::NotFound => refusal(format!("there is no folder {}", parent.display())),
@@ -49,8 +63,15 @@ impl Staged {
         let path = scratch.path().join("new");
         if is_folder {
             fs::create_dir(&path)?;
+            if let Some(old) = &old {
+                // This comes first, since a folder can pass its group on to new files.
+                access::inherit(&path, old)?;
+                for entry in fs::read_dir(&target)? {
+                    readers = readers.and(&entry?.metadata()?);
+                }
+            }
         }
-        Ok(Self { scratch, path, target, is_folder, replace })
+        Ok(Self { scratch, path, target, is_folder, replace, readers, old })
     }
 
     pub fn path(&self) -> &Path {
@@ -62,6 +83,7 @@ impl Staged {
     }
 
     pub fn publish(self) -> Result<(), Error> {
+        self.set_modes()?;
         match self.rename_unless_taken(&self.target) {
             Err(Error::Exists) if self.replace => self.replace_target(),
             outcome => outcome,
@@ -70,6 +92,7 @@ impl Staged {
 
     /// Takes the first of `NAME.partial`, `NAME.partial.2` and so on that is free.
     pub fn publish_as_partial(self) -> Result<PathBuf, Error> {
+        self.set_modes()?;
         for number in 1.. {
             let mut path = self.target.clone().into_os_string();
             path.push(if number == 1 { ".partial".into() } else { format!(".partial.{number}") });
@@ -79,6 +102,18 @@ impl Staged {
             }
         }
         Err(Error::Exists)
+    }
+
+    fn set_modes(&self) -> io::Result<()> {
+        if self.is_folder {
+            fs::read_dir(&self.path)?.try_for_each(|file| self.readers.restrict(&file?.path()))?;
+        }
+        match &self.old {
+            Some(_) if self.is_folder => return Ok(()),
+            Some(old) => access::inherit(&self.path, old)?,
+            None => {}
+        }
+        self.readers.restrict(&self.path)
     }
 
     fn rename_unless_taken(&self, to: &Path) -> Result<(), Error> {
@@ -99,11 +134,12 @@ impl Staged {
     }
 
     fn replace_target(self) -> Result<(), Error> {
+        // Something may have been put there while the export was being written.
         if !self.is_folder {
+            earlier::check_file(&self.target)?;
             return Ok(fs::rename(&self.path, &self.target)?);
         }
-        // Something may have been put there while the export was being written.
-        check_earlier_export(&self.target)?;
+        earlier::check_folder(&self.target)?;
         let old = self.scratch.path().join("old");
         fs::rename(&self.target, &old)?;
         let outcome = fs::rename(&self.path, &self.target);
@@ -118,17 +154,19 @@ fn refusal(why: impl Into<String>) -> Error {
     io::Error::new(ErrorKind::InvalidInput, why.into()).into()
 }
 
-fn check_target(target: &Path, parent: &Path, is_folder: bool, replace: bool) -> Result<(), Error> {
-    let found = match fs::symlink_metadata(target) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
-        found => found?,
-    };
+fn check_target(
+    target: &Path,
+    found: &Metadata,
+    parent: &Path,
+    is_folder: bool,
+    replace: bool,
+) -> Result<(), Error> {
     if !is_folder {
-        return match found.is_file() {
-            true if replace => Ok(()),
-            true => Err(Error::Exists),
-            false => Err(refusal("is not a regular file")),
-        };
+        if !found.is_file() {
+            return Err(refusal("is not a regular file"));
+        }
+        earlier::check_file(target)?;
+        return if replace { Ok(()) } else { Err(Error::Exists) };
     }
     if !found.is_dir() {
         return Err(refusal("is not a folder"));
@@ -137,22 +175,6 @@ fn check_target(target: &Path, parent: &Path, is_folder: bool, replace: bool) ->
     if is_working_folder || found.dev() != fs::metadata(parent)?.dev() {
         return Err(refusal("is the working folder or a mount point; name a new folder inside it"));
     }
-    check_earlier_export(target)?;
+    earlier::check_folder(target)?;
     if replace || fs::read_dir(target)?.next().is_none() { Ok(()) } else { Err(Error::Exists) }
-}
-
-/// A slip in the output's name must not cost a folder of other things.
-fn check_earlier_export(folder: &Path) -> Result<(), Error> {
-    for entry in fs::read_dir(folder)? {
-        let entry = entry?;
-        let name = entry.file_name().to_string_lossy().into_owned();
-        let is_ours =
-            name == "metadata" || name.starts_with("stream_") || name.ends_with(".parquet");
-        if !is_ours || !entry.file_type()?.is_file() {
-            return Err(refusal(format!(
-                "already exists and is never replaced, since {name:?} in it is no part of an export"
-            )));
-        }
-    }
-    Ok(())
 }
