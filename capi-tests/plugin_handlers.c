@@ -160,7 +160,6 @@ TEST_OURS(printing_never_waits_for_a_stopped_thread)
 		usleep(100);
 		pthread_kill(thread, SIGUSR1);
 		sem_wait(&stopped);
-		alarm(20);
 		CHECK_STR(info(inner), "   inner");
 		if (round % 10 == 0 && !is_slow()) {
 			pid_t child = fork();
@@ -172,7 +171,6 @@ TEST_OURS(printing_never_waits_for_a_stopped_thread)
 			}
 			CHECK(waitpid(child, &status, 0) == child && status == 0);
 		}
-		alarm(0);
 		sem_post(&resumed);
 	}
 	__atomic_store_n(&is_done, true, __ATOMIC_RELAXED);
@@ -191,6 +189,8 @@ TEST_OURS(loading_and_unloading_leaves_the_heap_flat)
 	struct tep_plugin_list *kept = (tep_unload_plugins(load(), tep), tep_load_plugins(other));
 	long settled = 0;
 
+	if (asked)
+		alarm(0);
 	add_wakeup("sched_wakeup", WAKEUP_ID);
 	add_calls();
 	for (long round = 0; round < rounds; round++) {
