@@ -2,31 +2,7 @@
 
 use core::ffi::CStr;
 
-use tep_bytes::{ByteOrder, FieldFlags, Layout};
-
-/// Where a field keeps its contents.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Storage {
-    /// In the field itself.
-    Inline,
-    /// `__data_loc`: the field holds a length and an offset from the record's start.
-    Dynamic,
-    /// `__rel_loc`: the field holds a length and an offset from its own end.
-    Relative,
-}
-
-/// The place of a field in its records.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Field {
-    /// Bytes from the record's start.
-    pub offset: u32,
-    /// Its size in bytes.
-    pub size: u32,
-    /// Whether it holds a signed number.
-    pub signed: bool,
-    /// Where its contents are.
-    pub storage: Storage,
-}
+use tep_bytes::{ByteOrder, Layout};
 
 /// The helper by which a print format applies a table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,38 +26,16 @@ pub struct TableQuery {
 
 /// The format of one event.
 pub trait Format {
-    /// The event's own field of this name.
-    fn field(&self, _name: &CStr) -> Option<Field> {
-        None
-    }
-
     /// Where the event's own field of this name lies.
-    fn layout(&self, name: &CStr) -> Option<Layout> {
-        let (field, mut flags) = (self.field(name)?, FieldFlags::default());
-        flags.set(FieldFlags::SIGNED, field.signed);
-        flags.set(FieldFlags::DYNAMIC, field.storage != Storage::Inline);
-        flags.set(FieldFlags::RELATIVE, field.storage == Storage::Relative);
-        Some(Layout { offset: field.offset, size: field.size, flags, trailing: false })
-    }
-
-    /// Visits the entries of the first `__print_flags` table that the print format applies to
-    /// `field`. A key that is not a number is `None`.
-    fn flags(&self, _field: &CStr, _visit: &mut dyn FnMut(Option<u64>, &[u8])) {}
+    fn layout(&self, name: &CStr) -> Option<Layout>;
 
     /// Visits the entries of a table of the print format. A key that is not known is `None`.
     ///
     /// Returns the value that is looked up when the field has every bit set, if that is known.
-    fn table(&self, query: &TableQuery, visit: &mut dyn FnMut(Option<u64>, &[u8])) -> Option<u64> {
-        if query.kind == TableKind::Flags {
-            self.flags(query.field, visit);
-        }
-        None
-    }
+    fn table(&self, query: &TableQuery, visit: &mut dyn FnMut(Option<u64>, &[u8])) -> Option<u64>;
 
     /// Whether the print format can be printed with the kernel's own types, which BTF describes.
-    fn has_kernel_types(&self) -> bool {
-        false
-    }
+    fn has_kernel_types(&self) -> bool;
 }
 
 /// One record.

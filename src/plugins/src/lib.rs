@@ -28,7 +28,7 @@ mod table;
 pub use call_stacks::{CallStacks, MAX_CALL_DEPTH, MAX_CPUS, enter_call};
 pub use functions::{Parameter, PrintFunction, Returns};
 pub use handler::{Binding, Effect, Handler, Outcome};
-pub use host::{Field, Format, Host, Options, Record, Storage, Symbol, TableKind, TableQuery};
+pub use host::{Format, Host, Options, Record, Symbol, TableKind, TableQuery};
 pub use tep_bytes::{FieldFlags, Layout};
 pub use tep_decoders::Arg;
 

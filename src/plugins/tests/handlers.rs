@@ -5,7 +5,7 @@ use std::ffi::CStr;
 
 use tep_plugins::{
     Arg, CallStacks, Effect, FieldFlags, Format, Host, Layout, MAX_CALL_DEPTH, Options, Outcome,
-    PLUGINS, Record, Symbol,
+    PLUGINS, Record, Symbol, TableQuery,
 };
 
 #[derive(Default)]
@@ -59,6 +59,14 @@ impl<F: Fn(&CStr) -> Option<Layout>> Format for Fields<F> {
     fn layout(&self, name: &CStr) -> Option<Layout> {
         self.0(name)
     }
+
+    fn table(&self, _: &TableQuery, _: &mut dyn FnMut(Option<u64>, &[u8])) -> Option<u64> {
+        None
+    }
+
+    fn has_kernel_types(&self) -> bool {
+        false
+    }
 }
 
 #[test]
@@ -87,6 +95,10 @@ fn a_pages_role_is_left_to_a_format_that_has_its_type() {
     impl Format for Page {
         fn layout(&self, _: &CStr) -> Option<Layout> {
             Some(Layout { offset: 8, size: 4, ..Layout::default() })
+        }
+
+        fn table(&self, _: &TableQuery, _: &mut dyn FnMut(Option<u64>, &[u8])) -> Option<u64> {
+            None
         }
 
         fn has_kernel_types(&self) -> bool {
