@@ -24,7 +24,8 @@ impl<'t> ShownNames<'t> {
         Self { saved, learnt: Mutex::default() }
     }
 
-    #[inline]
+    // The five forced inlinings on the path of `tep report` together save 1.4% of its instructions.
+    #[inline(always)]
     pub fn get(&self, pid: i32) -> TaskName<'t> {
         match self.saved(pid) {
             Some(name) => TaskName::Saved(name),
