@@ -104,10 +104,10 @@ def constructed(peer: list[str], lib: Path, replay: str) -> Iterator[tuple[str, 
 
 
 def twins(peer: list[str], lib: Path, replay: str) -> Iterator[tuple[str, str, str]]:
-    """The original library unregisters a handler only from the event of its name that it found last."""
+    """The original library unregisters a handler only from the event of its name with the lowest id."""
     machine, event = MACHINES[0], events.SCHED_WAKEUP
-    first, second = (f"record 0 0 {event.record(machine, {'common_type': id}).hex()}" for id in (1, 2))
-    twin = f"format sched {event.text(machine).replace('ID: 1', 'ID: 2').encode().hex()}"
+    first, second = (f"record 0 0 {event.record(machine, {'common_type': id}).hex()}" for id in (1, 0))
+    twin = f"format sched {event.text(machine).replace('ID: 1', 'ID: 0').encode().hex()}"
     script = "\n".join([*event.start(machine), twin, first, second, "unload", first, ""])
     lines = run([*peer, replay, str(lib / "traceevent/plugins")], script)
     for expected, line in zip([":0 [0] CPU:000", "print format", "print format"], lines, strict=True):
