@@ -19,7 +19,7 @@ pub const fn decimal_lanes(value: u32) -> u64 {
 }
 
 /// How many of the eight lanes are leading zeros. The last one always counts as a digit.
-#[inline(always)]
+#[inline]
 pub fn leading_zeros(lanes: u64) -> usize {
     (lanes | 1 << 56).trailing_zeros() as usize / 8
 }
@@ -31,7 +31,7 @@ pub fn decimal_text(lanes: u64, skip: usize) -> [u8; 8] {
 }
 
 /// The two hexadecimal digits of a byte.
-#[inline(always)]
+#[inline]
 pub fn hex_pair(byte: u8) -> &'static [u8; 2] {
     static PAIRS: [[u8; 2]; 256] = {
         let (mut table, mut byte) = ([[0; 2]; 256], 0);
@@ -45,7 +45,7 @@ pub fn hex_pair(byte: u8) -> &'static [u8; 2] {
 }
 
 /// The eight hexadecimal digits of `value`.
-#[inline(always)]
+#[inline]
 pub fn hex_text(value: u32) -> [u8; 8] {
     let [[a, b], [c, d], [e, f], [g, h]] = value.to_be_bytes().map(|byte| *hex_pair(byte));
     [a, b, c, d, e, f, g, h]
@@ -53,7 +53,7 @@ pub fn hex_text(value: u32) -> [u8; 8] {
 
 /// Moves the digits that `%0*llx` prints, for a width of 1 to 16, to the top of the word, and
 /// counts them.
-#[inline(always)]
+#[inline]
 pub fn significant_hex_digits(value: u64, width: u8) -> (u64, usize) {
     let lowest_of_width = 1u64.wrapping_shl(u32::from(width).wrapping_sub(1).wrapping_mul(4));
     let zeros = (value | lowest_of_width).leading_zeros() / 4;

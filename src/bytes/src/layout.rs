@@ -26,7 +26,7 @@ impl FieldFlags {
     pub const RELATIVE: Self = Self(256);
 
     /// Whether any bit of `flag` is set.
-    #[inline(always)]
+    #[inline]
     pub fn has(self, flag: Self) -> bool {
         self.0 & flag.0 != 0
     }
@@ -59,7 +59,7 @@ impl Layout {
 
     /// Its value, extended with zeros. `None` if it is outside the record or its size is not 1, 2,
     /// 4 or 8.
-    #[inline(always)]
+    #[inline]
     pub fn unsigned(&self, record: &[u8], order: ByteOrder) -> Option<u64> {
         // The eight bytes that end with the field can be read without a branch on its size.
         let word_offset = (self.offset as usize).wrapping_add(self.size as usize).wrapping_sub(8);
@@ -81,6 +81,7 @@ impl Layout {
     }
 
     /// Like [`Self::unsigned`], but a signed field is extended with its sign.
+    // With the filter's `compute`, saves 5.6% of the instructions of filtering.
     #[inline(always)]
     pub fn extended(&self, record: &[u8], order: ByteOrder) -> Option<u64> {
         let value = self.unsigned(record, order)?;
@@ -90,7 +91,7 @@ impl Layout {
 
     /// Where its data is said to lie, which may be outside the record. `None` if the record is too
     /// short to say.
-    #[inline(always)]
+    #[inline]
     pub fn extent(&self, record: &[u8], order: ByteOrder) -> Option<Range<usize>> {
         let offset = self.offset as usize;
         let end = offset.checked_add(self.size as usize)?;
@@ -109,7 +110,7 @@ impl Layout {
     }
 
     /// Its data. `None` unless all of it is inside the record.
-    #[inline(always)]
+    #[inline]
     pub fn bytes<'a>(&self, record: &'a [u8], order: ByteOrder) -> Option<&'a [u8]> {
         record.get(self.extent(record, order)?)
     }

@@ -31,7 +31,7 @@ impl Int {
     }
 
     /// Converts any value to this type.
-    #[inline(always)]
+    #[inline]
     pub fn wrap(self, value: u64) -> u64 {
         if self.signed {
             sign_extend(value, self.size.into()) as u64
@@ -152,7 +152,7 @@ impl BinaryOp {
     ///
     /// Overflow wraps, as the kernel is compiled to do. A shift by the type's width or more shifts
     /// everything out, which is what gcc makes of such constants.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn apply(self, int: Int, a: u64, b: u64) -> Option<u64> {
         let order = || if int.signed { (a as i64).cmp(&(b as i64)) } else { a.cmp(&b) };
         Some(match self {

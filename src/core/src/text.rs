@@ -62,7 +62,7 @@ const DIGITS: [u8; 256] = {
 
 /// Reads the digits that `text` starts with, in a base up to 16, and returns the rest too.
 /// `None` if there is no digit or the number exceeds 64 bits.
-#[inline(always)]
+#[inline]
 pub fn leading_number(text: &[u8], base: u8) -> Option<(u64, &[u8])> {
     let (mut value, mut len) = (0u64, 0);
     for &byte in text {
@@ -94,7 +94,7 @@ pub fn leading_c_number(text: &[u8]) -> Option<(u64, &[u8])> {
 }
 
 /// Whether the byte can be part of a C identifier.
-#[inline(always)]
+#[inline]
 pub fn is_word_byte(byte: u8) -> bool {
     const WORD: [bool; 256] = {
         let mut table = [false; 256];

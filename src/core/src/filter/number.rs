@@ -161,7 +161,7 @@ impl Check {
     }
 
     /// `value` is extended to 64 bits as its kind demands.
-    #[inline(always)]
+    #[inline]
     pub(super) fn holds(&self, value: u64) -> bool {
         ((value & self.mask).wrapping_sub(self.low) <= self.span) != self.inverted
     }

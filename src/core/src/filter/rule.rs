@@ -102,7 +102,7 @@ impl<R> Rule<R> {
     }
 
     /// Whether matching may call [`Names::function`].
-    #[inline(always)]
+    #[inline]
     pub fn looks_up_functions(&self) -> bool {
         self.looks_up_functions
     }
@@ -145,7 +145,7 @@ struct Record<'a> {
 }
 
 impl Record<'_> {
-    #[inline(always)]
+    #[inline]
     fn answer<R: Regex>(&self, test: &Test<R>, names: &impl Names) -> Option<bool> {
         match test {
             Test::NonZero(operand) => Some(self.compute(operand)? != 0),
@@ -162,7 +162,7 @@ impl Record<'_> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn number(&self, source: &Source) -> Option<u64> {
         match source {
             Source::Field(_, layout) if !layout.flags.has(FieldFlags::DYNAMIC) => {
@@ -173,7 +173,7 @@ impl Record<'_> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn term(&self, term: &Term) -> Option<u64> {
         match term {
             Term::Source(source) => self.number(source),
@@ -181,6 +181,7 @@ impl Record<'_> {
         }
     }
 
+    // With `Layout::extended`, saves 5.6% of the instructions of filtering.
     #[inline(always)]
     fn compute(&self, operand: &Operand) -> Option<u64> {
         let mut value = self.term(&operand.first)?;

@@ -65,13 +65,13 @@ impl CommonFields {
     }
 
     /// The start of a record, if it is laid out as on current kernels, in this machine's byte order.
-    #[inline(always)]
+    #[inline]
     pub fn usual_header(&self, start: [u8; 8], order: ByteOrder) -> Option<UsualHeader> {
         (self.is_usual && order == ByteOrder::HOST).then_some(UsualHeader(start))
     }
 
     /// The id of a record's event.
-    #[inline(always)]
+    #[inline]
     pub fn read_event_id(&self, record: &[u8], order: ByteOrder) -> Option<i32> {
         if self.is_usual {
             order.u16(record, 0).map(i32::from)
@@ -81,7 +81,7 @@ impl CommonFields {
     }
 
     /// The task that was running.
-    #[inline(always)]
+    #[inline]
     pub fn read_pid(&self, record: &[u8], order: ByteOrder) -> Option<i32> {
         if self.is_usual {
             order.u32(record, 4).map(|pid| pid as i32)
@@ -91,7 +91,7 @@ impl CommonFields {
     }
 
     /// Prints the latency column, such as `d.h2.`; `?????` if the record lacks its fields.
-    #[inline(always)]
+    #[inline]
     pub fn print_latency(&self, record: &[u8], order: ByteOrder, out: &mut impl Sink) {
         match record {
             [_, _, flags, count, ..] if self.is_usual => out.put_block(&latency(*flags, *count), 5),
@@ -120,20 +120,20 @@ pub struct UsualHeader([u8; 8]);
 
 impl UsualHeader {
     /// The id of the record's event.
-    #[inline(always)]
+    #[inline]
     pub fn event_id(self) -> u16 {
         u16::from_ne_bytes([self.0[0], self.0[1]])
     }
 
     /// The task that was running.
-    #[inline(always)]
+    #[inline]
     pub fn pid(self) -> i32 {
         let [.., a, b, c, d] = self.0;
         i32::from_ne_bytes([a, b, c, d])
     }
 
     /// Prints the latency column.
-    #[inline(always)]
+    #[inline]
     pub fn print_latency(self, out: &mut impl Sink) {
         out.put_block(&latency(self.0[2], self.0[3]), 5);
     }
@@ -145,7 +145,7 @@ fn read_unusual(layout: &Layout, record: &[u8], order: ByteOrder) -> Option<i32>
 }
 
 /// The five characters of the column, in a block.
-#[inline(always)]
+#[inline]
 fn latency(flags: u8, count: u8) -> [u8; 8] {
     let depth = |nibble: u8| u64::from(b".123456789abcdef"[usize::from(nibble & 0xf)]);
     let state = u64::from(u32::from_le_bytes(STATE_LETTERS[usize::from(flags & 0x1f)]));

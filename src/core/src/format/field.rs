@@ -167,7 +167,7 @@ fn append_type(source: &str, type_name: &mut String, flags: &mut FieldFlags) -> 
 }
 
 /// Reads `key`, a number that fits C's `int`, and a semicolon.
-#[inline(always)]
+#[inline]
 fn attribute<'a>(text: &'a [u8], key: &[u8]) -> Option<(u32, &'a [u8])> {
     let digits = text.trim_ascii_start().strip_prefix(key)?.trim_ascii_start();
     let (value, rest) = text::leading_c_number(digits)?;

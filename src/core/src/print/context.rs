@@ -16,14 +16,14 @@ pub(super) struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    #[inline(always)]
+    #[inline]
     pub(super) fn new(record: &'a [u8], machine: Machine, host: &'a dyn Host) -> Self {
         Self { record, machine, host, made: Cell::new(0) }
     }
 
     /// Makes text that may never reach the line, because a precision cuts it or a function takes it.
     /// The line's length does not bound that work, so it is counted here.
-    #[inline(always)]
+    #[inline]
     pub(super) fn metered<S: Sink>(
         &self,
         out: &mut S,

@@ -20,7 +20,7 @@ impl Literal {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn print(&self, out: &mut impl Sink) {
         match self {
             Self::Short(text) => text.print(usize::MAX, out),

@@ -217,7 +217,7 @@ impl Number {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn evaluate(&self, context: &Context<'_>) -> Evaluated<u64> {
         match self {
             Self::Field(load) => load.read(context.record),

@@ -36,7 +36,7 @@ impl<'a> Resolved<'a> {
     }
 
     /// The text up to a NUL, the end of the field or `limit`.
-    #[inline(always)]
+    #[inline]
     pub(super) fn string(&self, limit: usize) -> Evaluated<&'a [u8]> {
         let len = self.own_len.min(limit);
         let text = until_nul(&self.rest[..len.min(self.rest.len())]);
@@ -50,6 +50,7 @@ impl Place {
         Self { source, offset: Number::Constant(0) }
     }
 
+    // With `print::op::run`, saves 1 to 2% of the instructions of printing.
     #[inline(always)]
     pub(super) fn resolve<'a>(&'a self, context: &Context<'a>) -> Evaluated<Resolved<'a>> {
         let (data, extent) = match &self.source {
@@ -66,7 +67,7 @@ impl Place {
     }
 
     /// What it means to read past the data. What follows a constant in the kernel is not known.
-    #[inline(always)]
+    #[inline]
     pub(super) fn overrun(&self) -> Fault {
         if matches!(self.source, Source::Field(_)) { Fault::Outside } else { Fault::Unknown }
     }

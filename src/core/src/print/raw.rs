@@ -93,7 +93,7 @@ impl<'a> RawPrinter<'a> {
         content
     }
 
-    #[inline(always)]
+    #[inline]
     fn print_value(
         &mut self,
         field: usize,

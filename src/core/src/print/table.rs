@@ -36,32 +36,8 @@ pub struct Table {
 enum Kind {
     /// The entries are sorted by key.
     Symbols,
-    /// The entries keep their order, and there is an index for each 64 of them.
-    Flags { delimiter: Literal, indexes: Vec<FlagIndex> },
-}
-
-/// Finds at once the masks that a value contains. For each nibble of the value it has the set of
-/// entries that need no other bit of that nibble.
-#[derive(Debug)]
-struct FlagIndex(Vec<[u64; 16]>);
-
-impl FlagIndex {
-    fn new(entries: &[Entry]) -> Self {
-        let all_bits = entries.iter().fold(1, |bits, entry| bits | entry.key);
-        let passing = |shift: u32, nibble: usize| {
-            let passes = |entry: &Entry| entry.key >> shift & 0xf & !(nibble as u64) == 0;
-            entries.iter().rev().fold(0, |set, entry| set << 1 | u64::from(passes(entry)))
-        };
-        let shifts = (0..=all_bits.ilog2()).step_by(4);
-        Self(shifts.map(|shift| std::array::from_fn(|nibble| passing(shift, nibble))).collect())
-    }
-
-    #[inline]
-    fn contained_in(&self, value: u64) -> u64 {
-        let sets =
-            self.0.iter().zip(0..).map(|(sets, at)| sets[(value >> (4 * at)) as usize & 0xf]);
-        sets.fold(u64::MAX, |all, set| all & set)
-    }
+    /// The entries keep their order.
+    Flags { delimiter: Literal },
 }
 
 impl Table {
@@ -74,8 +50,7 @@ impl Table {
     }
 
     pub(super) fn flags(entries: Vec<Entry>, delimiter: &[u8]) -> Self {
-        let indexes = entries.chunks(64).map(FlagIndex::new).collect();
-        Self { entries, kind: Kind::Flags { delimiter: Literal::new(delimiter), indexes } }
+        Self { entries, kind: Kind::Flags { delimiter: Literal::new(delimiter) } }
     }
 
     /// The entries whose keys are known: by key for symbols, as written for flags.
@@ -87,7 +62,7 @@ impl Table {
     pub fn delimiter(&self) -> Option<&[u8]> {
         match &self.kind {
             Kind::Symbols => None,
-            Kind::Flags { delimiter, .. } => Some(delimiter.bytes()),
+            Kind::Flags { delimiter } => Some(delimiter.bytes()),
         }
     }
 
@@ -110,30 +85,22 @@ impl Table {
                 None => put_prefixed_hex(value, out),
             },
             Kind::Flags { .. } if value == 0 => {}
-            Kind::Flags { delimiter, indexes } => self.print_flags(value, delimiter, indexes, out),
+            Kind::Flags { delimiter } => self.print_flags(value, delimiter, out),
         }
     }
 
     /// Each mask takes its bits away, so of overlapping masks the earlier wins.
-    fn print_flags(
-        &self,
-        mut left: u64,
-        delimiter: &Literal,
-        indexes: &[FlagIndex],
-        out: &mut impl Sink,
-    ) {
+    fn print_flags(&self, mut left: u64, delimiter: &Literal, out: &mut impl Sink) {
         let (mut is_first, limit) = (true, out.text().len().saturating_add(MAX_RECORD_TEXT));
-        for (index, entries) in indexes.iter().zip(self.entries.chunks(64)) {
-            let mut candidates = index.contained_in(left);
-            while candidates != 0 && left != 0 && out.text().len() <= limit {
-                let entry = &entries[candidates.trailing_zeros() as usize];
-                candidates &= candidates - 1;
-                if left & entry.key == entry.key {
-                    left &= !entry.key;
-                    if !std::mem::take(&mut is_first) {
-                        delimiter.print(out);
-                    }
-                    entry.name.print(out);
+        for entry in &self.entries {
+            if left & entry.key == entry.key {
+                left &= !entry.key;
+                if !std::mem::take(&mut is_first) {
+                    delimiter.print(out);
+                }
+                entry.name.print(out);
+                if left == 0 || out.text().len() > limit {
+                    break;
                 }
             }
         }

@@ -15,14 +15,14 @@ static FOUR_DIGITS: [u32; 10_000] = {
 };
 
 /// [`digits::decimal_lanes`] by table, which the plugin files are too small to carry.
-#[inline(always)]
+#[inline]
 fn decimal_lanes(value: u32) -> u64 {
     let digits = |four: u32| u64::from(FOUR_DIGITS[four.min(9999) as usize]);
     digits(value / 10_000) | digits(value % 10_000) << 32
 }
 
 /// The same for a column, whose numbers are alike from line to line, so that a branch is predicted.
-#[inline(always)]
+#[inline]
 fn column_lanes(value: u32) -> u64 {
     match FOUR_DIGITS.get(value as usize) {
         Some(&digits) => u64::from(digits) << 32,
@@ -31,23 +31,24 @@ fn column_lanes(value: u32) -> u64 {
 }
 
 /// Prints the first `count` of the eight hexadecimal digits of `value`.
-#[inline(always)]
+#[inline]
 fn put_first_hex_digits(value: u32, count: usize, out: &mut impl Sink) {
     out.put_block(&digits::hex_text(value), count);
 }
 
-#[inline(always)]
+#[inline]
 fn put_lanes(ascii: u64, skip: usize, out: &mut impl Sink) {
     out.put_block(&(ascii >> (8 * skip)).to_le_bytes(), 8 - skip);
 }
 
-#[inline(always)]
+#[inline]
 fn put_short_decimal(value: u32, out: &mut impl Sink) {
     let lanes = decimal_lanes(value);
     put_lanes(lanes | ASCII_ZEROS, leading_zeros(lanes), out);
 }
 
 /// Prints as `%llu` does.
+// With `print::op::run`, saves 1 to 2% of the instructions of printing.
 #[inline(always)]
 pub fn put_unsigned(value: u64, out: &mut impl Sink) {
     if value < EIGHT_DIGITS {
@@ -65,14 +66,14 @@ pub fn put_unsigned(value: u64, out: &mut impl Sink) {
 }
 
 /// Prints the last `count` digits, 1 to 8, of a `value` below 10^8.
-#[inline(always)]
+#[inline]
 fn put_last_digits(value: u64, count: usize, out: &mut impl Sink) {
     put_lanes(decimal_lanes(value as u32) | ASCII_ZEROS, 8 - count, out);
 }
 
 /// Prints `value` with a point before its last `decimals` digits, and at least `width` bytes before
 /// the point. `decimals` is 1 to 16.
-#[inline(always)]
+#[inline]
 pub fn put_fixed_point(value: u64, width: usize, decimals: u32, out: &mut impl Sink) {
     let unit = 10u64.pow(decimals);
     let (fraction, decimals) = (value % unit, decimals as usize);
@@ -85,6 +86,7 @@ pub fn put_fixed_point(value: u64, width: usize, decimals: u32, out: &mut impl S
 }
 
 /// Prints as `%lld` does.
+// With `print::op::run`, saves 1 to 2% of the instructions of printing.
 #[inline(always)]
 pub fn put_signed(value: i64, out: &mut impl Sink) {
     out.put_block(b"-", usize::from(value < 0));
@@ -92,12 +94,13 @@ pub fn put_signed(value: i64, out: &mut impl Sink) {
 }
 
 /// Prints as `%llx` does.
-#[inline(always)]
+#[inline]
 pub fn put_hex(value: u64, out: &mut impl Sink) {
     put_hex_digits(value, 1, out);
 }
 
 /// Prints as `%0*llx` does, for a width of 1 to 16.
+// With `print::op::run`, saves 1 to 2% of the instructions of printing.
 #[inline(always)]
 pub fn put_hex_digits(value: u64, width: u8, out: &mut impl Sink) {
     let (mut digits, mut count) = digits::significant_hex_digits(value, width);
@@ -109,7 +112,7 @@ pub fn put_hex_digits(value: u64, width: u8, out: &mut impl Sink) {
 }
 
 /// Prints as `0x%llx` does.
-#[inline(always)]
+#[inline]
 pub fn put_prefixed_hex(value: u64, out: &mut impl Sink) {
     out.put_block(b"0x", 2);
     put_hex(value, out);
@@ -123,7 +126,7 @@ pub fn put_padded_hex(value: u64, width: usize, out: &mut impl Sink) {
 }
 
 /// Prints as `%u` does, or with `leading_zeros` as `%03u`.
-#[inline(always)]
+#[inline]
 pub(super) fn put_byte_in_decimal(byte: u8, leading_zeros: bool, out: &mut impl Sink) {
     let lanes = column_lanes(byte.into());
     let skip = if leading_zeros { 5 } else { self::leading_zeros(lanes) };
@@ -131,14 +134,14 @@ pub(super) fn put_byte_in_decimal(byte: u8, leading_zeros: bool, out: &mut impl 
 }
 
 /// Prints as `%02x` does.
-#[inline(always)]
+#[inline]
 pub fn put_hex_byte(byte: u8, out: &mut impl Sink) {
     out.put_block(hex_pair(byte), 2);
 }
 
 /// Whether a number has at most `width` digits, for a width of 1 to 8. A branch on this tells the
 /// processor where the text will end long before the digits are known.
-#[inline(always)]
+#[inline]
 fn fits(value: u64, width: usize) -> bool {
     const LIMITS: [u32; 9] =
         [0, 10, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
@@ -146,7 +149,7 @@ fn fits(value: u64, width: usize) -> bool {
 }
 
 /// Prints as `%0*llu` does if `fill` is `0`, and as `%*llu` does if it is a space.
-#[inline(always)]
+#[inline]
 pub fn put_padded_unsigned(value: u64, width: usize, fill: u8, out: &mut impl Sink) {
     if !fits(value, width) {
         if width > 8 {
@@ -163,7 +166,7 @@ pub fn put_padded_unsigned(value: u64, width: usize, fill: u8, out: &mut impl Si
 }
 
 /// Prints as `%-*llu` does.
-#[inline(always)]
+#[inline]
 pub fn put_left_aligned_unsigned(value: u64, width: usize, out: &mut impl Sink) {
     if !fits(value, width) {
         put_unsigned(value, out);

@@ -72,7 +72,7 @@ impl Spec {
 
     /// Reads the text after a `%`, up to and including the conversion letter. `next` yields one
     /// byte at a time, and 0 at the end, after which it is not called again.
-    #[inline(always)]
+    #[inline]
     pub fn parse(mut next: impl FnMut() -> u8) -> Self {
         let mut spec = Self::default();
         let mut byte = next();
@@ -112,7 +112,7 @@ impl Spec {
         spec
     }
 
-    #[inline(always)]
+    #[inline]
     fn count(&mut self, star: u8, byte: &mut u8, next: &mut impl FnMut() -> u8) -> u32 {
         if *byte == b'*' {
             self.flags |= star;
@@ -128,13 +128,13 @@ impl Spec {
     }
 
     /// Whether any of these flags is set.
-    #[inline(always)]
+    #[inline]
     pub fn has(&self, flags: u8) -> bool {
         self.flags & flags != 0
     }
 
     /// Whether it has no flag, width or precision.
-    #[inline(always)]
+    #[inline]
     pub fn is_plain(&self) -> bool {
         self.flags == 0 && self.width == 0
     }
@@ -148,13 +148,13 @@ impl Spec {
     }
 
     /// Whether the letter is one of `d i u x X o`.
-    #[inline(always)]
+    #[inline]
     pub fn is_integer(&self) -> bool {
         matches!(self.letter, b'd' | b'i' | b'u' | b'x' | b'X' | b'o')
     }
 
     /// Whether the letter is `d` or `i`.
-    #[inline(always)]
+    #[inline]
     pub fn is_signed(&self) -> bool {
         matches!(self.letter, b'd' | b'i')
     }
@@ -175,7 +175,7 @@ impl Spec {
 
     /// Prints the low `size` bytes of `value` as the C library does, except that 0 is always given
     /// a digit, as the kernel does.
-    #[inline(always)]
+    #[inline]
     pub fn put_integer(&self, value: u64, size: u8, out: &mut impl Sink) {
         let (width, largest_positive) =
             (self.width as usize, u64::MAX >> (65 - 8 * u32::from(size)));
@@ -191,7 +191,7 @@ impl Spec {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn put_any_integer(&self, value: u64, size: u8, out: &mut impl Sink) {
         let signed = sign_extend(value, size.into());
         let negative = self.is_signed() && signed < 0;
@@ -240,12 +240,13 @@ impl Spec {
     }
 
     /// The most bytes of a string to print.
-    #[inline(always)]
+    #[inline]
     pub fn string_limit(&self) -> usize {
         if self.has(Self::PRECISION) { self.precision as usize } else { usize::MAX }
     }
 
     /// Prints `text` as `%s` does.
+    // With `print::op::run`, saves 1 to 2% of the instructions of printing.
     #[inline(always)]
     pub fn put_string(&self, text: &[u8], out: &mut impl Sink) {
         let text = &text[..text.len().min(self.string_limit())];

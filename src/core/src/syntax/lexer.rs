@@ -38,7 +38,7 @@ pub(super) fn token_at(text: &[u8], mut at: usize) -> Token {
     Token { kind, span: Span { start: at as u32, end: (at + len) as u32 } }
 }
 
-#[inline(always)]
+#[inline]
 fn classify(rest: &[u8]) -> (Kind, usize) {
     let Some(&first) = rest.first() else { return (Kind::End, 0) };
     let second = rest.get(1).copied().unwrap_or(0);

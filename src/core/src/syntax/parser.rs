@@ -165,7 +165,7 @@ impl<'a> Parser<'a> {
         result
     }
 
-    #[inline(always)]
+    #[inline]
     fn slot(&mut self, id: NodeId) -> &mut Slot {
         &mut self.slots[id.index()]
     }
@@ -189,7 +189,7 @@ impl<'a> Parser<'a> {
 
     /// Adds a node above `children`. Chains such as `a + b + c` grow the tree without recursion, so
     /// its height is bounded here, for the sake of everything that walks it.
-    #[inline(always)]
+    #[inline]
     pub(super) fn add<const N: usize>(
         &mut self,
         node: Node,

@@ -28,7 +28,7 @@ fn a_table_takes_a_long_unless_it_says_otherwise() {
 }
 
 #[test]
-fn a_table_of_flags_may_be_longer_than_a_word() {
+fn a_table_of_flags_may_repeat_a_mask() {
     let entries: String = (0..70)
         .map(|n| format!(", {{ 1ULL << {}, \"f{n}\" }}", if n < 66 { 0 } else { n - 6 }))
         .collect();

@@ -53,7 +53,7 @@ impl Extension {
 }
 
 /// Prints a pointer as the C library's `%p` does, which is libtraceevent's spelling.
-#[inline(always)]
+#[inline]
 pub fn put_address(address: u64, out: &mut impl Sink) {
     if address == 0 { out.put(b"(nil)") } else { put_prefixed_hex(address, out) }
 }
