@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// Runs the body of an export. `None`, or a panic, gives the export's `failure` value.
-#[inline(always)] // With the other wrappers of a call: see docs/performance.md for the gain.
+#[inline]
 pub(crate) fn guard<T>(failure: T, body: impl FnOnce(&mut Call) -> Option<T>) -> T {
     let run = || body(&mut Call(PhantomData));
     // Fuzzing must see the panics that a release build hides.

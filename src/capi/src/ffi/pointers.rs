@@ -89,7 +89,7 @@ impl<'a> CText<'a> {
     }
 
     /// Only the last byte of `start` may be a NUL.
-    #[inline(always)] // The loop must be unrolled for each constant.
+    #[inline]
     pub(crate) fn starts_with<const N: usize>(self, start: &[u8; N]) -> bool {
         let mut at = 0;
         // SAFETY: a difference ends the comparison, at the string's NUL at the latest.

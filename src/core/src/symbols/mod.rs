@@ -83,7 +83,7 @@ impl Symbols {
         (self.index, self.text_start) = Default::default();
     }
 
-    #[inline(always)]
+    #[inline]
     fn push(
         &mut self,
         name: &[u8],
