@@ -41,8 +41,8 @@ impl<T> Locked<T> {
         Self(UnsafeCell::new(value))
     }
 
-    /// Runs `body`, which must not use any other `Locked`. It has no [`Call`](super::Call) of its
-    /// own to run foreign code with.
+    /// Runs `body`, which must not use any other `Locked`. The call is borrowed meanwhile, so no
+    /// foreign code can run under the lock.
     pub(crate) fn with<R>(&self, _call: &super::Call, body: impl FnOnce(&mut T) -> R) -> R {
         struct Held;
         impl Drop for Held {

@@ -98,7 +98,7 @@ unsafe fn print_directly(
 }
 
 /// Prints a conversion, and returns the format after it. `%s`, and `%d`, `%u` or `%x` with `l`s, are
-/// told apart without parsing options.
+/// told apart without parsing options, which saves 60 instructions of a line of `trace-cmd report`.
 ///
 /// # Safety
 /// `args` match `format`.

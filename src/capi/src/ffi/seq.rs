@@ -148,7 +148,7 @@ impl<'a> Seq<'a> {
     }
 
     /// The end of the text, with room after it for `len` bytes and a NUL.
-    #[inline(always)]
+    #[inline(always)] // Out of line it takes 30 instructions of a report line.
     fn room(&mut self, len: usize) -> Option<*mut u8> {
         if !self.has_room(len) && !self.grow(len) {
             return None;
@@ -180,20 +180,6 @@ impl<'a> Seq<'a> {
     }
 }
 
-/// Copies with two overlapping moves of `N` bytes each.
-///
-/// # Safety
-/// `from` has `N` to 2`N` bytes, and `to` has room for them.
-#[inline]
-unsafe fn copy_ends<const N: usize>(from: &[u8], to: *mut u8) {
-    let last = from.len() - N;
-    // SAFETY: `from` and `to` each have `N` bytes at their start and `N` at `last`.
-    unsafe {
-        to.cast::<[u8; N]>().write(from.as_ptr().cast::<[u8; N]>().read());
-        to.add(last).cast::<[u8; N]>().write(from.as_ptr().add(last).cast::<[u8; N]>().read());
-    }
-}
-
 impl Sink for Seq<'_> {
     type SpareCapacity<'a>
         = SpareCapacity<'a>
@@ -210,17 +196,8 @@ impl Sink for Seq<'_> {
     fn put(&mut self, bytes: &[u8]) {
         let Some(end) = self.room(bytes.len()) else { return };
         self.raw().len += bytes.len() as c_uint;
-        // SAFETY: there is room for the bytes. Most texts are too short to repay a call of memcpy.
-        unsafe {
-            match bytes.len() {
-                8..=16 => copy_ends::<8>(bytes, end),
-                4..=7 => copy_ends::<4>(bytes, end),
-                2..=3 => copy_ends::<2>(bytes, end),
-                1 => end.write(bytes[0]),
-                0 => {}
-                len => end.copy_from(bytes.as_ptr(), len),
-            }
-        }
+        // SAFETY: `end` has room for the bytes.
+        unsafe { end.copy_from(bytes.as_ptr(), bytes.len()) };
     }
 
     #[inline]

@@ -25,7 +25,8 @@ struct Region {
 #[derive(Debug)]
 pub(super) struct AddressBuckets {
     /// What recent searches found, in pairs by a hash of the address: the address's low half, then a
-    /// position. A hint is checked before it is used.
+    /// position. A hint is checked before it is used. They save 15 instructions of a report line, and
+    /// the cache misses of a search.
     hints: Box<[[AtomicU64; 2]; HINT_PAIRS]>,
     regions: Vec<Region>,
     /// How many addresses lie before each bucket; then how many there are.

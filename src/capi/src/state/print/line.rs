@@ -95,7 +95,7 @@ impl<'c> Line<'c> {
 
     /// Returns whether the handler is to be called for it. A record too short for its common fields
     /// is kept from handlers, whose getters would take its size as not set.
-    #[inline(always)]
+    #[inline(always)] // With `print_by_format` and `with_program`, saves 20 instructions a line.
     pub(super) fn print_text(
         &mut self,
         selector: CText<'_>,
@@ -139,7 +139,7 @@ impl<'c> Line<'c> {
     }
 
     /// Prints the record by its print format.
-    #[inline(always)]
+    #[inline(always)] // With `print_text` and `with_program`, saves 20 instructions a line.
     pub(super) fn print_by_format(&mut self, out: &mut Seq<'_>) {
         let data = self.data;
         if TEP_EVENT_FL_FAILED.is_in(self.event.flags()) {

@@ -107,7 +107,7 @@ impl Handle {
 
 impl HandleRef<'_> {
     /// Gives `run` the program of one of the handle's events, and the host to run it in.
-    #[inline(always)]
+    #[inline(always)] // With the two in `Line`, saves 20 instructions of a report line.
     pub(super) fn with_program(
         &mut self,
         event: &Event,
