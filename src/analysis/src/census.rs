@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use tep_file::{Error, EventType, Record, Schema, TypeMap};
+use tep_file::{Error, EventType, LostKind, Record, Schema, TypeMap};
 
 use crate::Analysis;
 
@@ -12,7 +12,6 @@ pub struct Census<'t> {
     counts: TypeMap<(&'t EventType, u64)>,
     /// By buffer and CPU.
     cpus: BTreeMap<(usize, Option<u32>), Tally>,
-    span: Option<(u64, u64)>,
     fault: Option<Error>,
 }
 
@@ -27,13 +26,25 @@ pub struct Tally {
     pub gaps: u64,
     /// The gaps whose size the kernel could not give.
     pub unsized_gaps: u64,
+    /// The gaps that lie between two events of their CPU.
+    pub inner_gaps: u64,
+    /// The earliest and the latest time of an event.
+    pub span: Option<(u64, u64)>,
+    /// Whether events before the first were overwritten.
+    pub starts_late: bool,
+    /// Whether events after the last were dropped.
+    pub ends_early: bool,
+}
+
+fn join(span: Option<(u64, u64)>, (first, last): (u64, u64)) -> Option<(u64, u64)> {
+    Some(span.map_or((first, last), |span| (span.0.min(first), span.1.max(last))))
 }
 
 impl<'t> Census<'t> {
     /// A census that has seen nothing yet.
     pub fn new(schema: &'t Schema) -> Self {
         let counts = TypeMap::new(schema, |kind| (kind, 0));
-        Self { counts, cpus: BTreeMap::new(), span: None, fault: None }
+        Self { counts, cpus: BTreeMap::new(), fault: None }
     }
 
     /// The number of events of one kind.
@@ -59,12 +70,31 @@ impl<'t> Census<'t> {
             lost: sum.lost.saturating_add(tally.lost),
             gaps: sum.gaps + tally.gaps,
             unsized_gaps: sum.unsized_gaps + tally.unsized_gaps,
+            inner_gaps: sum.inner_gaps + tally.inner_gaps,
+            span: tally.span.map_or(sum.span, |span| join(sum.span, span)),
+            starts_late: sum.starts_late || tally.starts_late,
+            ends_early: sum.ends_early || tally.ends_early,
         })
     }
 
     /// The earliest and the latest time of an event.
     pub fn span(&self) -> Option<(u64, u64)> {
-        self.span
+        self.total().span
+    }
+
+    /// The part of the [span](Self::span) in which every CPU was recording; `None` if there is no
+    /// such time. A CPU that was merely idle covers all of it. Gaps between events may lie inside.
+    pub fn covered(&self) -> Option<(u64, u64)> {
+        let (mut first, mut last) = self.span()?;
+        for tally in self.cpus.values() {
+            if tally.starts_late {
+                first = first.max(tally.span?.0);
+            }
+            if tally.ends_early {
+                last = last.min(tally.span?.1);
+            }
+        }
+        (first <= last).then_some((first, last))
     }
 
     /// Where and why the trace is cut or damaged.
@@ -80,15 +110,20 @@ impl<'t> Analysis<'t> for Census<'t> {
         match record {
             Record::Event(event) => {
                 self.counts[event.event_type()].1 += 1;
-                self.cpus.entry((event.buffer(), event.cpu())).or_default().events += 1;
-                let (first, last) = self.span.unwrap_or((u64::MAX, 0));
-                self.span = Some((first.min(event.time()), last.max(event.time())));
+                let tally = self.cpus.entry((event.buffer(), event.cpu())).or_default();
+                tally.events += 1;
+                tally.span = join(tally.span, (event.time(), event.time()));
             }
             Record::Lost(gap) => {
                 let tally = self.cpus.entry((gap.buffer, gap.cpu)).or_default();
                 tally.lost = tally.lost.saturating_add(gap.count.unwrap_or(0));
                 tally.gaps += 1;
                 tally.unsized_gaps += u64::from(gap.count.is_none());
+                match gap.kind {
+                    LostKind::Overwritten => tally.starts_late = true,
+                    LostKind::Dropped => tally.ends_early = true,
+                    _ => tally.inner_gaps += 1,
+                }
             }
             _ => {}
         }

@@ -130,6 +130,9 @@ impl Report {
                 let (path, gaps) = (path.display(), outcome.hidden_gaps);
                 warn(format!("{path}: the filters hide where events were lost (gaps: {gaps})"));
             }
+            if let Some(warning) = tep_report::info::unlisted_gaps(&outcome.unlisted_gaps) {
+                warn(format!("{}: {warning}", path.display()));
+            }
             faults.extend(outcome.fault.map(|fault| Failure::file(path, fault)));
         }
         Failure::all(faults)

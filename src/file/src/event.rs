@@ -114,11 +114,18 @@ impl<'t> Event<'t> {
         Some(self.common(&self.schema.catalog.common.preempt_count)? as u8 >> 4)
     }
 
+    /// The symbols and strings at the addresses that they had when it was recorded.
+    #[inline]
+    pub(crate) fn kernel(&self) -> &'t tep_core::Kernel {
+        self.schema.kernel_of(self.buffer())
+    }
+
     /// One of the fields that every record of ftrace starts with.
     // The five forced inlinings on the path of `tep report` together save 1.4% of its instructions.
     #[inline(always)]
     fn common(&self, layout: &tep_core::format::Layout) -> Option<u64> {
-        let is_of_ftrace = self.sample().is_none() || self.kind.id().is_some();
+        let is_of_ftrace =
+            self.kind.has_task && (self.sample().is_none() || self.kind.id().is_some());
         layout.unsigned(self.bytes(), self.schema.machine.order).filter(|_| is_of_ftrace)
     }
 
@@ -210,7 +217,8 @@ impl<'t> Event<'t> {
     /// [`Schema::symbol`] looks up any address, such as a frame of a stack.
     pub fn symbol(&self, field: &Field) -> Option<Symbol<'t>> {
         self.meaning(field).filter(Meaning::is_symbol)?;
-        self.schema.symbol(field.address(self.bytes())?)
+        let address = field.address(self.bytes())?;
+        self.kernel().symbols.find(address).map(|symbol| Symbol::new(symbol, address))
     }
 
     /// Appends the event's text, as its print format gives it, without a final newline. This is
@@ -219,7 +227,7 @@ impl<'t> Event<'t> {
     pub fn write_text(&self, out: &mut Vec<u8>) {
         let Some(program) = self.schema.program(self.event_type()) else { return };
         let start = out.len();
-        program.print(self.bytes(), self.schema.kernel(), out);
+        program.print(self.bytes(), self.kernel(), out);
         if out[start..].ends_with(b"\n") {
             out.pop();
         }

@@ -62,6 +62,7 @@ mod serialize;
 mod statistics;
 mod suggestions;
 mod tables;
+mod temporary;
 mod trace;
 pub mod unstable;
 mod value;
@@ -76,7 +77,7 @@ pub use owned::{OwnedRecord, OwnedRecords};
 pub use pages::{PageSource, Supply};
 pub use parallel::{Converted, map_in_order};
 pub use perf::{Mapping, Sample, TaskChange, TaskChangeKind};
-pub use records::{Lost, Record, Records};
+pub use records::{Lost, LostKind, Record, Records};
 pub use schema::{
     EventType, Field, FieldKind, Meaning, NamePattern, NameTable, Schema, SchemaBuilder, TaskNames,
     TypeMap, Unresolved,

@@ -23,6 +23,7 @@ pub(crate) const FORMATS: Limit = limit("the number of event formats", 1 << 16);
 pub(crate) const NAME: Limit = limit("the length of a name", 4096);
 pub(crate) const CPUS: Limit = limit("the number of CPUs", 1 << 16);
 pub(crate) const BUFFERS: Limit = limit("the number of buffers", 4096);
+pub(crate) const BOOTS: Limit = limit("the number of buffers kept from earlier boots", 8);
 pub(crate) const STREAMS: Limit = limit("the number of per-CPU buffers", 1 << 16);
 pub(crate) const CHUNK: Limit = limit("the size of a compressed chunk of pages", 16 * MIB);
 pub(crate) const SOURCE_BLOCK: Limit =

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use tep_core::format::HeaderPage;
+use tep_core::format::{EventFormat, FormatError, HeaderPage};
+use tep_core::text::until_nul;
 use tep_core::{ByteOrder, Machine};
 
 use crate::compression::{Compression, Decompressor};
@@ -98,6 +99,41 @@ pub(crate) struct FormatText {
     pub text: Box<[u8]>,
     /// Its place in the file, for messages.
     pub offset: u64,
+}
+
+impl FormatText {
+    /// The `offset` of a format that no file has.
+    pub const BUILT_IN: u64 = u64::MAX;
+
+    /// Reads only the first two lines if it can, since most of the formats are never needed.
+    pub fn name_and_id(&self) -> Option<(String, u16)> {
+        let mut lines = self.text.splitn(3, |&byte| byte == b'\n').map(<[u8]>::trim_ascii);
+        let mut value = |key: &[u8]| std::str::from_utf8(lines.next()?.strip_prefix(key)?).ok();
+        let quick = value(b"name: ").zip(value(b"ID: ").and_then(|id| id.parse().ok()));
+        quick.map(|(name, id)| (name.trim().to_owned(), id)).or_else(|| {
+            let format = self.parse().ok()?;
+            Some((format.name, format.id.try_into().ok()?))
+        })
+    }
+
+    pub fn parse(&self) -> Result<EventFormat, FormatError> {
+        EventFormat::parse(&self.system, &self.text).or_else(|error| {
+            // Some kernels end the file of an event without fields after the common ones. A stored
+            // text has its length before it, so that is no cut.
+            let text = until_nul(&self.text);
+            if !text.ends_with(b"\n\n") && !text.ends_with(b"\n\r\n") {
+                return Err(error);
+            }
+            EventFormat::parse(&self.system, &[text, b"\nprint fmt: \"\"\n"].concat())
+                .or(Err(error))
+        })
+    }
+
+    /// Whether its records name a task. Those of a hypervisor have no common field but their type.
+    pub fn has_task(&self) -> bool {
+        // The pid is among the first few fields, so the search is nearly always short.
+        memchr::memchr_iter(b';', &self.text).any(|end| self.text[..end].ends_with(b"common_pid"))
+    }
 }
 
 pub(crate) const HEADERS: &str = "the page header's description";

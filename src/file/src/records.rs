@@ -43,7 +43,8 @@ impl Record<'_> {
     }
 }
 
-/// Events that are missing from one CPU's buffer. The gap comes just before that CPU's next event.
+/// Events that are missing from one CPU's buffer. The gap comes where it ends, which is just before
+/// that CPU's next event if there is one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Lost {
@@ -57,6 +58,24 @@ pub struct Lost {
     pub time: u64,
     /// How many events are missing, if the kernel could say.
     pub count: Option<u64>,
+    /// Where among the CPU's events it lies.
+    pub kind: LostKind,
+    /// Whether only the [kernel's statistics](crate::CpuStatistics) show it, and no record does.
+    /// trace-cmd prints no line for such a gap.
+    pub from_statistics: bool,
+}
+
+/// Where a [gap](Lost) lies among the events of its CPU.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum LostKind {
+    /// Between two events: the recorder did not keep up. All of perf's gaps are of this kind.
+    Overrun,
+    /// Before the first event: the buffer was full, and newer events replaced these.
+    Overwritten,
+    /// After the last event: the buffer was full, and refused these. The gap ends when the
+    /// statistics were read, which is usually after every event of the trace.
+    Dropped,
 }
 
 // There is one for each pass, so its size does not matter, and a box would slow every record.

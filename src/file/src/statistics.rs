@@ -25,7 +25,7 @@ pub struct CpuStatistics {
     pub overrun: Option<u64>,
     /// Events that were lost because nested writers filled the whole buffer.
     pub commit_overrun: Option<u64>,
-    /// Events that were refused because the buffer was full. No [gap](crate::Lost) shows these.
+    /// Events that were refused because the buffer was full: see [`LostKind`](crate::LostKind).
     pub dropped_events: Option<u64>,
     /// The time of the oldest event that was still in the buffer.
     pub oldest_event_time: Option<u64>,

@@ -19,6 +19,7 @@ use crate::perf::{self, Perf};
 use crate::reader::Reader;
 use crate::records::Pass;
 use crate::schema::Catalog;
+use crate::temporary::Temporary;
 use crate::{
     Error, EventType, Info, OwnedRecords, PageSource, Predicate, Records, Result, Schema,
     Selection, Symbol, limits,
@@ -86,10 +87,10 @@ impl Trace {
         let mut start = Vec::new();
         stream.by_ref().take(MAGIC.len() as u64).read_to_end(&mut start)?;
         perf_order(&start)?;
-        let mut copy = tempfile::tempfile()?;
+        let mut copy = Temporary::new()?;
         copy.write_all(&start)?;
-        io::copy(&mut stream, &mut copy)?;
-        Self::from_reader(copy)
+        io::copy(&mut io::BufReader::with_capacity(1 << 16, stream), &mut copy)?;
+        Self::from_reader(copy.0)
     }
 
     /// A trace whose pages come from `source`, such as a running kernel. [`Info::for_source`] makes

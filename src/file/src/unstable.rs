@@ -14,6 +14,12 @@ pub fn kernel(schema: &Schema) -> &Kernel {
     schema.kernel()
 }
 
+/// The same, at the addresses of the boot that a buffer was recorded in.
+#[inline]
+pub fn kernel_of(schema: &Schema, buffer: usize) -> &Kernel {
+    schema.kernel_of(buffer)
+}
+
 /// Where the pid, the flags and the like lie in every record.
 pub fn common_fields(schema: &Schema) -> &CommonFields {
     &schema.catalog.common

@@ -1,9 +1,10 @@
 //! `tep info`: what was recorded, where and when.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use tep_analysis::{Census, Tally};
-use tep_file::{Container, Error, Info, Trace};
+use tep_file::{Container, Error, Info, Lost, LostKind, Trace};
 
 use crate::table::Table;
 use crate::{counted, time_text};
@@ -16,7 +17,7 @@ pub fn info(trace: &Trace, census: &Census<'_>) -> (String, Option<Error>) {
             text += &format!("{:10}{fact}\n", format!("{label}:"));
         }
     }
-    buffers(trace.info(), census).write("Buffers", &mut text);
+    buffers(trace, census).write("Buffers", &mut text);
     guests(trace.info()).write("Guests", &mut text);
     events(census).write("Events", &mut text);
 
@@ -43,9 +44,54 @@ fn facts(trace: &Trace, census: &Census<'_>) -> Vec<(&'static str, Option<String
         ("First", census.span().map(|(first, _)| time(first))),
         ("Last", census.span().map(|(_, last)| time(last))),
         ("Span", census.span().map(|(first, last)| time(last - first))),
+        ("Covered", census.span().map(|_| coverage(trace, census))),
         ("Records", Some(format!("{} of {}", total.events, counted(kinds, "kind")))),
-        ("Lost", Some(losses(&total))),
+        ("Lost", Some(all_losses(info, &total))),
     ]
+}
+
+/// A warning about the gaps that a report has no line for, if there are any.
+pub fn unlisted_gaps(gaps: &[Lost]) -> Option<String> {
+    const MOST_NAMED: usize = 8;
+    let part = |kind, what: &str| {
+        let own = || gaps.iter().filter(|gap| gap.kind == kind);
+        let count = own().flat_map(|gap| gap.count).reduce(u64::saturating_add)?;
+        let cpus = BTreeSet::from_iter(own().flat_map(|gap| gap.cpu));
+        let named: Vec<_> = cpus.iter().map(u32::to_string).collect();
+        let cpus = match named.len() {
+            ..=MOST_NAMED => format!("CPU {}", named.join(", ")),
+            count => format!("{count} CPUs"),
+        };
+        Some(format!("{} {what} record of {cpus}", counted(count, "event")))
+    };
+    let parts = [
+        part(LostKind::Overwritten, "overwritten before the first"),
+        part(LostKind::Dropped, "dropped after the last"),
+    ];
+    let parts = parts.into_iter().flatten().collect::<Vec<_>>().join(", and ");
+    (!parts.is_empty()).then(|| format!("the kernel's buffer was full: {parts}; see `tep info`"))
+}
+
+fn coverage(trace: &Trace, census: &Census<'_>) -> String {
+    let Some((first, last)) = census.covered() else { return "no time by all CPUs".into() };
+    let [first, last, length] = [first, last, last - first].map(|time| time_text(time, trace));
+    let text = format!("{first} to {last} ({length}) by all CPUs");
+    match census.total().inner_gaps {
+        0 => text,
+        gaps => format!("{text}, apart from {}", counted(gaps, "gap")),
+    }
+}
+
+/// The losses in gaps, and those of which the statistics do not say when they happened.
+fn all_losses(info: &Info, total: &Tally) -> String {
+    let nested = info.cpu_statistics().into_iter().flat_map(|cpu| cpu.commit_overrun);
+    let nested = nested.fold(0, u64::saturating_add);
+    let unplaced = format!("{} at unknown times, to nested writers", counted(nested, "event"));
+    match (nested, total.gaps) {
+        (0, _) => losses(total),
+        (_, 0) => unplaced,
+        _ => format!("{}; {unplaced}", losses(total)),
+    }
 }
 
 fn file(info: &Info) -> String {
@@ -89,9 +135,10 @@ fn losses(tally: &Tally) -> String {
     }
 }
 
-fn buffers(info: &Info, census: &Census<'_>) -> Table<6> {
-    let mut table = Table::new([false, false, true, true, true, false]);
-    table.row([&"name", &"clock", &"page size", &"CPU", &"records", &"lost"]);
+fn buffers(trace: &Trace, census: &Census<'_>) -> Table<8> {
+    let info = trace.info();
+    let mut table = Table::new([false, false, true, true, true, true, true, false]);
+    table.row([&"name", &"clock", &"page size", &"CPU", &"records", &"first", &"last", &"lost"]);
     let or_dash = |number: Option<u32>| number.map_or("-".to_owned(), |number| number.to_string());
     for (index, buffer) in info.buffers.iter().enumerate() {
         let name = if buffer.name.is_empty() { "(top)" } else { &buffer.name };
@@ -100,10 +147,19 @@ fn buffers(info: &Info, census: &Census<'_>) -> Table<6> {
         let mut cpus = census.cpus(index).peekable();
         if cpus.peek().is_none() {
             let records = if buffer.latency { "latency text" } else { "0" };
-            table.row([&name, &clock, &page_size, &"-", &records, &"none"]);
+            table.row([&name, &clock, &page_size, &"-", &records, &"-", &"-", &"none"]);
         }
         for (cpu, tally) in cpus {
-            table.row([&name, &clock, &page_size, &or_dash(cpu), &tally.events, &losses(&tally)]);
+            let times = tally.span.map(|span| <[_; 2]>::from(span).map(|it| time_text(it, trace)));
+            let [first, last] = times.unwrap_or(["-", "-"].map(String::from));
+            let ends = match (tally.starts_late, tally.ends_early) {
+                (false, false) => "",
+                (true, false) => ", starts late",
+                (false, true) => ", ends early",
+                (true, true) => ", starts late and ends early",
+            };
+            let (cpu, lost) = (or_dash(cpu), losses(&tally) + ends);
+            table.row([&name, &clock, &page_size, &cpu, &tally.events, &first, &last, &lost]);
         }
     }
     table

@@ -7,6 +7,7 @@ use crate::metadata::undecodable;
 use crate::reader::{Reader, WINDOW};
 use crate::{Result, limits};
 
+#[derive(Clone)]
 pub(crate) struct Blocks<'t> {
     reader: Reader<'t>,
     compression: Option<Compression>,

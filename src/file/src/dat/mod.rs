@@ -1,11 +1,16 @@
 //! trace-cmd's trace.dat: metadata, options, and each CPU's ring-buffer pages as the kernel gave them.
 
+mod blktrace;
 mod blocks;
+mod extents;
 mod options;
 mod pages;
 mod salvage;
 mod v6;
 mod v7;
+
+use std::collections::BTreeMap;
+use std::ops::Range;
 
 use tep_core::Machine;
 use tep_core::page::Layout;
@@ -15,10 +20,13 @@ pub(crate) use self::pages::FilePages;
 use crate::compression::Compression;
 use crate::error::FirstFault;
 use crate::metadata::{Metadata, Preamble};
-use crate::pages::describe;
+use crate::pages::CountedLosses;
 use crate::pages::time::TimeRules;
 use crate::reader::Reader;
+use crate::tables::LastBoot;
 use crate::{Buffer, Container, Error, Info, Result, limits};
+
+const CPU_TABLE: &str = "the table of CPUs";
 
 /// Where a CPU's pages, or a latency tracer's text, lie in the file.
 #[derive(Clone, Copy)]
@@ -36,6 +44,8 @@ struct BufferData {
     page_size: u32,
     cpus: Vec<(u32, Extent)>,
     text: Option<Extent>,
+    /// By CPU.
+    losses: BTreeMap<u32, CountedLosses>,
 }
 
 /// What is needed to read a trace.dat's records.
@@ -53,6 +63,10 @@ struct Opening {
     page_size: u32,
     buffers: Vec<BufferData>,
     time: TimeRules,
+    /// The stretches of the file that hold CPUs' data, with their page size.
+    data_areas: Vec<(Range<u64>, u32)>,
+    /// The name of each buffer that was kept from an earlier boot, with that boot's addresses.
+    last_boots: BTreeMap<String, (u64, Vec<u8>)>,
     /// How many bytes of options, and how many per-CPU buffers, there have been.
     option_bytes: u64,
     streams: u64,
@@ -73,14 +87,17 @@ impl Dat {
             page_size,
             buffers: vec![BufferData { page_size, ..BufferData::default() }],
             time: TimeRules::default(),
+            data_areas: Vec::new(),
+            last_boots: BTreeMap::new(),
             option_bytes: 0,
             streams: 0,
             fault: FirstFault::default(),
         };
         match container {
-            Container::TraceDat6 => v6::read(&mut opening, file)?,
-            _ => v7::read(&mut opening, file)?,
+            Container::TraceDat6 => v6::read(&mut opening, file.clone())?,
+            _ => v7::read(&mut opening, file.clone())?,
         }
+        opening.check_extents(&file);
         Ok(opening.finish())
     }
 
@@ -112,43 +129,64 @@ impl Opening {
         Layout { machine, old_format: self.metadata.old_format }
     }
 
-    /// Notes data that is cut, or that two CPUs claim. CPUs are dropped once the claims add up to four
-    /// times the file, so that a small file cannot make a pass run for long.
-    fn check_extents(&mut self) {
-        let size = self.info.size;
-        let mut spans = Vec::new();
-        let mut total = 0;
-        for buffer in &mut self.buffers {
-            for (cpu, extent) in &buffer.cpus {
-                let end = extent.offset.saturating_add(extent.len);
-                spans.push((extent.offset, end, describe(&buffer.name, *cpu)));
-            }
-            buffer.cpus.retain(|(_, extent)| {
-                total += extent.len.min(size.saturating_sub(extent.offset));
-                total / 4 <= size
-            });
-        }
-        spans.sort();
-        let mut previous_end = 0;
-        for (start, end, part) in spans {
-            if end > size {
-                self.fault.note(Error::cut(part, size));
-            } else if start < previous_end {
-                self.fault.note(Error::damaged(part, start, "it overlaps another CPU's"));
-            }
-            previous_end = end;
+    /// `trace-cmd record -B NAME -C CLOCK` labels every buffer with the clock of the top one, used
+    /// or not, and names the real clock only in the option. So that counts, but for a buffer
+    /// whose label is its own.
+    fn choose_clocks(&mut self) {
+        let label = self.buffers[0].clock.clone();
+        self.info.clock = self.info.clock.take().or(label.clone());
+        for buffer in self.buffers.iter_mut().filter(|buffer| buffer.clock == label) {
+            buffer.clock.clone_from(&self.info.clock);
         }
     }
 
+    /// Notes what the statistics count as lost. A CPU that lost everything gets an empty stream.
+    fn note_losses(&mut self) {
+        for cpu in self.info.cpu_statistics() {
+            let overwritten = cpu.overrun.unwrap_or(0);
+            let dropped = cpu.dropped_events.unwrap_or(0);
+            let buffer = &mut self.buffers[cpu.buffer];
+            if (overwritten, dropped) != (0, 0) && buffer.text.is_none() {
+                let losses = CountedLosses { overwritten, dropped, read_at: cpu.now };
+                buffer.losses.insert(cpu.cpu, losses);
+            }
+        }
+        for BufferData { cpus, losses, .. } in &mut self.buffers {
+            let has_data = |cpu: &u32| cpus.binary_search_by_key(cpu, |(cpu, _)| *cpu).is_ok();
+            let room = limits::STREAMS.most.saturating_sub(self.streams) as usize;
+            let empty: Vec<_> = losses.keys().filter(|cpu| !has_data(cpu)).take(room).collect();
+            self.streams += empty.len() as u64;
+            let nothing = Extent { offset: 0, len: 0, compression: None };
+            cpus.extend(empty.into_iter().map(|cpu| (*cpu, nothing)));
+            cpus.sort_by_key(|(cpu, _)| *cpu);
+        }
+    }
+
+    /// Gives each buffer that was kept from an earlier boot the addresses of that boot.
+    fn assign_boots(&mut self) {
+        let tables = &mut self.metadata.tables;
+        let used = self.buffers.iter().enumerate().filter(|(_, buffer)| !buffer.cpus.is_empty());
+        for (index, buffer) in used.clone() {
+            let Some((offset, addresses)) = self.last_boots.remove(&buffer.name) else { continue };
+            let count = tables.last_boots.len() as u64 + 1;
+            if self.fault.check(limits::BOOTS.check(count, offset)).is_some() {
+                tables.last_boots.push(LastBoot { buffer: index, offset, addresses });
+            }
+        }
+        tables.has_one_buffer = used.count() == 1;
+    }
+
     fn finish(mut self) -> (Dat, Info, Metadata, FirstFault) {
-        self.check_extents();
+        self.choose_clocks();
+        self.assign_boots();
+        self.info.buffers = self.buffers.iter().map(|buffer| buffer.summary(&self.info)).collect();
+        self.note_losses();
         let layout = self.layout();
-        let Self { mut info, metadata, buffers, time, fault, .. } = self;
+        let Self { mut info, mut metadata, buffers, time, fault, .. } = self;
+        blktrace::add_format(&mut metadata.formats);
         info.long_size = layout.machine.long_size;
-        info.clock = buffers[0].clock.clone().or(info.clock);
         info.converted_from_tsc = time.tsc.is_some();
         info.nanoseconds = time.tsc.is_some() || info.clock.as_deref().is_none_or(is_nanoseconds);
-        info.buffers = buffers.iter().map(|buffer| buffer.summary(&info)).collect();
         if info.cpu_count == 0 {
             let highest = info.buffers.iter().flat_map(|buffer| &buffer.cpus).max();
             info.cpu_count = highest.map_or(0, |cpu| cpu + 1);

@@ -60,6 +60,8 @@ impl Opening {
                 (info.hostname, info.release) = (words.next(), words.next());
                 info.arch = words.last();
             }
+            // gpuvis keeps text under this id.
+            CPU_COUNT if data.len() != 4 => {}
             CPU_COUNT => info.cpu_count = option.limited(4, limits::CPUS)? as u32,
             VERSION => info.recorder = Some(format!("trace-cmd {}", text(&data))),
             TRACE_ID => info.trace_id = Some(option.u64()?),
@@ -80,9 +82,10 @@ impl Opening {
                 self.time.tsc = (tsc.multiplier != 0).then_some(tsc);
             }
             LAST_BOOT => {
-                let after_name = until_nul(&data).splitn(2, |&byte| byte == b':').nth(1);
-                self.metadata.tables.last_boot =
-                    after_name.map(|text| (option.place(), text.to_vec()));
+                let mut parts = until_nul(&data).splitn(2, |&byte| byte == b':');
+                if let (Some(name), Some(addresses)) = (parts.next(), parts.next()) {
+                    self.last_boots.insert(text(name), (option.place(), addresses.to_vec()));
+                }
             }
             _ => {}
         }

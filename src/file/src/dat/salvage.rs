@@ -30,6 +30,11 @@ fn statistics(text: &str) -> Vec<Statistics> {
     crate::statistics::parse(text).into_iter().map(summary).collect()
 }
 
+/// Whether the statistics say that anything was recorded.
+pub(super) fn counts_records(text: &str) -> bool {
+    statistics(text).iter().any(|buffer| !buffer.cpus.is_empty())
+}
+
 /// Adds the buffer whose section has the body `body`.
 pub(super) fn buffer(
     opening: &mut Opening,
@@ -72,6 +77,7 @@ pub(super) fn buffer(
     if starts.is_empty() {
         return Ok(());
     }
+    opening.fault.note(Error::damaged("a buffer's data", body.offset, "no option points to it"));
     if let Some(Error::Cut { part, .. } | Error::Damaged { part, .. }) = &mut opening.fault.0 {
         if !part.ends_with(INFERRED) {
             part.push_str(INFERRED);

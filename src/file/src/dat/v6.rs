@@ -1,7 +1,7 @@
 //! Version 6: one part after the other, never compressed.
 
 use super::options::{self, BUFFER};
-use super::{BufferData, Extent, Opening, chosen_clock};
+use super::{BufferData, CPU_TABLE, Extent, Opening, chosen_clock};
 use crate::reader::{Reader, text};
 use crate::{Error, Result, limits};
 
@@ -16,6 +16,11 @@ struct Plan {
     has_clock: bool,
 }
 
+/// Whether `bytes` are the start of a buffer's header.
+pub(super) fn starts_buffer(bytes: &[u8]) -> bool {
+    [OPTIONS, LATENCY, FLYRECORD].iter().any(|label| bytes.starts_with(label))
+}
+
 pub(super) fn read(opening: &mut Opening, mut file: Reader) -> Result<()> {
     opening.metadata.read_in_sequence(&mut file, true)?;
     file.part = "the CPU count".into();
@@ -28,6 +33,9 @@ pub(super) fn read(opening: &mut Opening, mut file: Reader) -> Result<()> {
         let read = read_buffer(opening, &mut reader, name, cpus, &mut plan);
         opening.fault.check(read);
     }
+    let texts = opening.buffers.iter().filter_map(|buffer| Some(buffer.text?.offset));
+    let end = texts.min().unwrap_or(file.input_len());
+    opening.data_areas.push((file.position()..end, opening.page_size));
     Ok(())
 }
 
@@ -63,7 +71,7 @@ fn read_buffer(
     }
     let place = file.place();
     let mut buffer = BufferData { name, page_size: opening.page_size, ..BufferData::default() };
-    file.part = "the table of CPUs".into();
+    file.part = CPU_TABLE.into();
     if file.peek(LATENCY.len())? == LATENCY {
         file.expect(LATENCY)?;
         let (offset, size) = (file.position(), file.input_len());

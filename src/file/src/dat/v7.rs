@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::options::{self, BUFFER, DONE};
-use super::{BufferData, Extent, Opening, chosen_clock, salvage};
+use super::{BufferData, CPU_TABLE, Extent, Opening, chosen_clock, salvage};
 use crate::compression::Compression;
 use crate::metadata::{self, Metadata, Part};
 use crate::reader::Reader;
@@ -26,6 +26,7 @@ const BTF: u16 = 23;
 const MODULES: u16 = 25;
 
 const SECTION_HEADER_SIZE: u64 = 16;
+const CPU_ENTRY_SIZE: u64 = 20;
 
 fn section_name(id: u16) -> Option<&'static str> {
     Some(match id {
@@ -50,8 +51,6 @@ struct Section {
     id: u16,
     /// The offset of its header.
     start: u64,
-    /// The offset of its description among the strings.
-    description: u32,
     body: Part,
 }
 
@@ -97,9 +96,11 @@ pub(super) fn read(opening: &mut Opening, mut file: Reader) -> Result<()> {
     if !chain_is_whole {
         sections.find_options(&walked);
     }
-    sections.read_metadata();
-    if !chain_is_whole {
-        sections.find_buffers(&walked);
+    sections.read_metadata(&walked);
+    sections.find_buffers(&walked);
+    let has_buffer = walked.iter().any(|section| matches!(section.id, BUFFER | BUFFER_TEXT));
+    if !has_buffer && opening.streams == 0 && salvage::counts_records(&opening.info.cpu_stats) {
+        opening.fault.note(Error::cut("a buffer's data", opening.info.size));
     }
     let nothing_to_read = opening.metadata.formats.is_empty() && opening.streams == 0;
     opening.fault.0.clone().filter(|_| nothing_to_read).map_or(Ok(()), Err)
@@ -108,12 +109,12 @@ pub(super) fn read(opening: &mut Opening, mut file: Reader) -> Result<()> {
 impl Sections<'_, '_> {
     fn header(&self, start: u64, part: &'static str) -> Result<Section> {
         let mut header = self.file.range(start, SECTION_HEADER_SIZE, part);
-        let (id, flags, description) = (header.u16()?, header.u16()?, header.u32()?);
+        let (id, flags, _description) = (header.u16()?, header.u16()?, header.u32()?);
         let len = header.u64()?;
         let name = section_name(id).unwrap_or("a section of unknown kind");
         let compression = self.compression.filter(|_| flags & 1 != 0);
         let body = Part { name, offset: header.position(), len, compression, prefix: 0 };
-        Ok(Section { id, start, description, body })
+        Ok(Section { id, start, body })
     }
 
     /// The section that an option of type `id` points to.
@@ -152,19 +153,8 @@ impl Sections<'_, '_> {
             }
             start = section.end();
         }
-        let lacks_strings = sections.iter().any(|section| section.description > 0)
-            && !self.has_strings_for(&sections);
-        (sections, lacks_strings.then(|| Error::cut("the section names", size)))
-    }
-
-    /// Whether every section's description exists. The strings come last in a file.
-    fn has_strings_for(&self, sections: &[Section]) -> bool {
-        let size = |section: &Section| match section.body.compression {
-            None => section.body.len,
-            Some(_) => self.file.range(section.body.offset + 4, 4, "").number(4).unwrap_or(0),
-        };
-        let total: u64 = sections.iter().filter(|section| section.id == STRINGS).map(size).sum();
-        sections.iter().all(|s| s.id == STRINGS || u64::from(s.description) < total)
+        // The sections' names may be missing: trace-cmd's `listen` and `restore` leave them out.
+        (sections, None)
     }
 
     fn follow_chain(&mut self, mut next: u64) -> Result<()> {
@@ -222,7 +212,15 @@ impl Sections<'_, '_> {
         } else {
             let compression = section.map_or(self.compression, |section| section.body.compression);
             buffer.page_size = metadata::page_size(option)?;
-            for _ in 0..option.limited(4, limits::CPUS)? {
+            let area = section.map(|it| (it.body.offset..it.end(), buffer.page_size));
+            self.opening.data_areas.extend(area);
+            let count = option.limited(4, limits::CPUS)? as u64;
+            let present = option.remaining() / CPU_ENTRY_SIZE;
+            if present > count {
+                let cause = format!("it has {present} entries, and says {count}");
+                self.opening.fault.note(Error::damaged(CPU_TABLE, option.place(), cause));
+            }
+            for _ in 0..limits::CPUS.check(count.max(present), option.place())? {
                 let cpu = option.limited(4, limits::CPUS)? as u32;
                 let (offset, len) = (option.u64()?, option.u64()?);
                 buffer.cpus.push((cpu, Extent { offset, len, compression }));
@@ -231,14 +229,13 @@ impl Sections<'_, '_> {
         self.opening.add_buffer(buffer, option.place())
     }
 
-    /// Takes up the option lists and metadata that a broken chain does not reach.
+    /// Takes up the option lists that a broken chain does not reach.
     fn find_options(&mut self, walked: &[Section]) {
         for &section in walked {
             if section.id == OPTIONS && self.visited.insert(section.start) {
                 let read = self.read_options(section);
                 self.opening.fault.check(read);
             }
-            self.located.entry(section.id).or_insert(section.start);
         }
     }
 
@@ -254,7 +251,11 @@ impl Sections<'_, '_> {
         }
     }
 
-    fn read_metadata(&mut self) {
+    /// Reads the sections that the options point to, and those that none does.
+    fn read_metadata(&mut self, walked: &[Section]) {
+        for section in walked {
+            self.located.entry(section.id).or_insert(section.start);
+        }
         for (id, start) in std::mem::take(&mut self.located) {
             let read = self.read_metadata_section(id, start);
             self.opening.fault.check(read);

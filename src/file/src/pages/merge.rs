@@ -42,7 +42,10 @@ impl<'t> Merge<'t> {
             if let Some(gap) = stream.gap {
                 stream.gap = None;
                 if !stream.has_record() && !stream.is_idle {
-                    PeekMut::pop(first);
+                    match stream.last_gap() {
+                        Some(time) => first.0.0 = time,
+                        None => _ = PeekMut::pop(first),
+                    }
                 }
                 return Some(Record::Lost(gap));
             }

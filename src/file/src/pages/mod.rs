@@ -9,4 +9,4 @@ pub(crate) mod time;
 pub(crate) use self::merge::Merge;
 pub(crate) use self::source::{Block, Pages, UserPages};
 pub use self::source::{PageSource, Supply};
-pub(crate) use self::stream::{Stream, describe};
+pub(crate) use self::stream::{CountedLosses, Stream, describe};

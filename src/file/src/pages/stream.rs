@@ -6,7 +6,7 @@ use super::time::CpuClock;
 use super::{Block, Pages, Supply};
 use crate::error::FirstFault;
 use crate::input::Bytes;
-use crate::{Error, Event, Lost, Schema, limits};
+use crate::{Error, Event, Lost, LostKind, Schema, limits};
 
 /// A CPU's data, as messages name it.
 pub(crate) fn describe(buffer: &str, cpu: u32) -> String {
@@ -51,6 +51,15 @@ impl<'t> Loader<'t> {
     }
 }
 
+/// What a CPU lost according to the kernel's statistics, and no page reports.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct CountedLosses {
+    pub overwritten: u64,
+    pub dropped: u64,
+    /// When the statistics were read, on the buffer's own clock.
+    pub read_at: Option<u64>,
+}
+
 pub(crate) struct Stream<'t> {
     pub(super) buffer: u16,
     buffer_name: &'t str,
@@ -65,6 +74,10 @@ pub(crate) struct Stream<'t> {
     pub(super) is_idle: bool,
     /// The merge's latest round of asking idle CPUs that included this one.
     pub(super) asked_in_round: u64,
+    /// Whether it has had a record.
+    has_started: bool,
+    /// Those that have not been made a gap yet.
+    pub counted: CountedLosses,
     clock: CpuClock<'t>,
     cursor: Cursor,
     page: Bytes<'t>,
@@ -93,6 +106,8 @@ impl<'t> Stream<'t> {
             is_skipped: false,
             is_idle: false,
             asked_in_round: 0,
+            has_started: false,
+            counted: CountedLosses::default(),
             clock,
             cursor: Cursor::empty(layout),
             page: Bytes::EMPTY,
@@ -154,7 +169,38 @@ impl<'t> Stream<'t> {
         if let Some(gap) = &mut self.gap {
             gap.time = self.time;
         }
-        if self.has_record() || self.gap.is_some() { Some(self.time) } else { idle_until }
+        if self.has_record() {
+            if !std::mem::replace(&mut self.has_started, true) && self.gap.is_none() {
+                self.gap = self.counted_gap(LostKind::Overwritten, self.time);
+            }
+            return Some(self.time);
+        }
+        match (self.gap, idle_until) {
+            (Some(_), _) => Some(self.time),
+            (None, Some(time)) => Some(time),
+            (None, None) => self.last_gap(),
+        }
+    }
+
+    /// After its pages, takes up a gap that only the statistics show, and gives the time of that.
+    #[cold]
+    pub(super) fn last_gap(&mut self) -> Option<u64> {
+        let read_at = self.counted.read_at.map_or(0, |time| self.clock.convert(time));
+        let time = read_at.max(self.time);
+        self.gap = (self.counted_gap(LostKind::Overwritten, time))
+            .or_else(|| self.counted_gap(LostKind::Dropped, time));
+        self.gap.map(|_| time)
+    }
+
+    fn counted_gap(&mut self, kind: LostKind, time: u64) -> Option<Lost> {
+        let (count, since) = match kind {
+            LostKind::Dropped => (std::mem::take(&mut self.counted.dropped), self.time),
+            _ => (std::mem::take(&mut self.counted.overwritten), 0),
+        };
+        let (buffer, cpu) = (self.buffer.into(), Some(self.cpu));
+        let gap =
+            Lost { buffer, cpu, since, time, count: Some(count), kind, from_statistics: true };
+        (count > 0).then_some(gap)
     }
 
     fn load_page(&mut self, since: u64, loader: &mut Loader) {
@@ -184,7 +230,9 @@ impl<'t> Stream<'t> {
             let earlier = self.gap.map_or(Some(0), |gap| gap.count);
             let count = count.zip(earlier).map(|(count, earlier)| count.saturating_add(earlier));
             let (buffer, cpu) = (self.buffer.into(), Some(self.cpu));
-            self.gap = Some(Lost { buffer, cpu, since, time: self.time, count });
+            let kind = if self.has_started { LostKind::Overrun } else { LostKind::Overwritten };
+            let time = self.time;
+            self.gap = Some(Lost { buffer, cpu, since, time, count, kind, from_statistics: false });
         }
     }
 

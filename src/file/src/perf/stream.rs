@@ -13,7 +13,7 @@ use super::{DATA, Perf, features, record};
 use crate::error::FirstFault;
 use crate::input::Bytes;
 use crate::reader::Reader;
-use crate::{Error, Event, Lost, Record, Result, TaskNames, Trace, limits};
+use crate::{Error, Event, Lost, LostKind, Record, Result, TaskNames, Trace, limits};
 
 pub(crate) struct Stream<'t> {
     trace: &'t Trace,
@@ -233,7 +233,8 @@ impl<'t> Stream<'t> {
 
     fn gap(&self, time: u64, cpu: Option<u32>, count: u64) -> Record<'t> {
         let since = cpu.and_then(|cpu| self.cpu_times.get(cpu as usize)).map_or(0, |time| *time);
-        Record::Lost(Lost { buffer: 0, cpu, since, time, count: Some(count) })
+        let (count, kind) = (Some(count), LostKind::Overrun);
+        Record::Lost(Lost { buffer: 0, cpu, since, time, count, kind, from_statistics: false })
     }
 
     pub fn take_fault(&mut self) -> Option<Error> {

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use tep_core::Machine;
-use tep_core::format::{CommonFields, EventFormat};
+use tep_core::format::CommonFields;
 
 use crate::error::FirstFault;
 use crate::metadata::{EVENT_FORMATS, FormatText};
@@ -54,10 +54,10 @@ impl Catalog {
         let first = TypeKey::first_of_new_catalog();
         let key = |index: usize| TypeKey(first.0 + index as u64);
         let mut types = Vec::with_capacity(1 + formats.len());
-        types.push(EventType::without_format(first, "unknown".into(), machine));
+        types.push(EventType::without_format(first, "", "unknown".into(), machine));
         let mut by_id = Vec::new();
         for format in formats {
-            let Some((name, id)) = name_and_id(&format.text) else {
+            let Some((name, id)) = format.name_and_id() else {
                 let cause = format!("a format of {:?} has no name or id", format.system);
                 fault.note(Error::damaged(EVENT_FORMATS, format.offset, cause));
                 continue;
@@ -69,18 +69,19 @@ impl Catalog {
                 types.push(EventType::new(key(types.len()), name, id, format, machine));
             }
         }
-        let any_format = types.iter().find_map(|kind| kind.peek_format());
+        let with_task = types.iter().filter(|kind| kind.has_task);
+        let any_format = with_task.chain(&types).find_map(EventType::peek_format);
         let common = any_format.as_ref().map(CommonFields::of).unwrap_or_default();
         let mut catalog = Self { types, by_id, by_attr: Vec::new(), common };
         for attr in attrs {
             let mut index = attr.tracepoint().map_or(UNKNOWN, |id| catalog.index_of_id(id));
             if index == UNKNOWN {
                 index = catalog.types.len() as u32;
-                catalog.types.push(EventType::without_format(
-                    key(index as usize),
-                    attr.name(),
-                    machine,
-                ));
+                let name = attr.name();
+                let split = name.split_once(':').filter(|_| attr.tracepoint().is_some());
+                let (system, name) = split.unwrap_or(("", &name));
+                let key = key(index as usize);
+                catalog.types.push(EventType::without_format(key, system, name.into(), machine));
             }
             catalog.by_attr.push(index);
         }
@@ -125,15 +126,4 @@ impl Catalog {
     pub fn fault(&self) -> Option<Error> {
         self.types.iter().find_map(EventType::fault)
     }
-}
-
-/// Reads only the first two lines if it can, since most of the formats are never needed.
-fn name_and_id(text: &[u8]) -> Option<(String, u16)> {
-    let mut lines = text.splitn(3, |&byte| byte == b'\n').map(<[u8]>::trim_ascii);
-    let mut value = |key: &[u8]| std::str::from_utf8(lines.next()?.strip_prefix(key)?).ok();
-    let quick = value(b"name: ").zip(value(b"ID: ").and_then(|id| id.parse().ok()));
-    quick.map(|(name, id)| (name.trim().to_owned(), id)).or_else(|| {
-        let format = EventFormat::parse("", text).ok()?;
-        Some((format.name, format.id.try_into().ok()?))
-    })
 }

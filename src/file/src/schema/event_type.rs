@@ -16,6 +16,8 @@ pub struct EventType {
     pub(crate) key: TypeKey,
     name: String,
     id: Option<u16>,
+    /// Whether its records have the pid and the flags. Those of an unknown type are taken to.
+    pub(crate) has_task: bool,
     source: FormatText,
     machine: Machine,
     parsed: OnceLock<Option<Result<Box<Parsed>, Box<Error>>>>,
@@ -35,12 +37,25 @@ impl EventType {
         source: FormatText,
         machine: Machine,
     ) -> Self {
-        Self { key, name, id: Some(id), source, machine, parsed: OnceLock::new() }
+        Self {
+            key,
+            name,
+            id: Some(id),
+            has_task: source.has_task(),
+            source,
+            machine,
+            parsed: OnceLock::new(),
+        }
     }
 
-    pub(crate) fn without_format(key: TypeKey, name: String, machine: Machine) -> Self {
-        let source = FormatText { system: "".into(), text: Box::default(), offset: 0 };
-        Self { key, name, id: None, source, machine, parsed: OnceLock::from(None) }
+    pub(crate) fn without_format(
+        key: TypeKey,
+        system: &str,
+        name: String,
+        machine: Machine,
+    ) -> Self {
+        let source = FormatText { system: system.into(), text: Box::default(), offset: 0 };
+        Self { key, name, id: None, has_task: true, source, machine, parsed: OnceLock::from(None) }
     }
 
     /// Its group, such as `sched`; empty for perf's counters, such as `cycles`.
@@ -99,6 +114,12 @@ impl EventType {
         &self.source.text
     }
 
+    /// Whether this crate supplied its format, because the kernel has no file for it. That is so
+    /// for `ftrace:blktrace`, the record of the `blk` tracer.
+    pub fn is_built_in(&self) -> bool {
+        self.source.offset == FormatText::BUILT_IN
+    }
+
     /// Its own counterpart of a field of another type, if that reads the same bytes in the same way:
     /// a common field, or a field of the same event in another schema.
     #[cold]
@@ -117,7 +138,7 @@ impl EventType {
 
     #[cold]
     fn parse(&self) -> Result<Box<Parsed>, Box<Error>> {
-        let format = EventFormat::parse(self.system(), &self.source.text).map_err(|cause| {
+        let format = self.source.parse().map_err(|cause| {
             Error::damaged(EVENT_FORMATS, self.source.offset, format!("{self}: {cause}"))
         })?;
         let fields = Field::all_of(self, &format, self.machine);
@@ -126,7 +147,7 @@ impl EventType {
 
     /// Its format, parsed afresh. Damage in it is not noted, since no record has needed it.
     pub(crate) fn peek_format(&self) -> Option<EventFormat> {
-        EventFormat::parse(self.system(), &self.source.text).ok()
+        self.source.parse().ok()
     }
 
     /// Why its format could not be parsed, if that has been tried.

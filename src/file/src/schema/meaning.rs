@@ -169,7 +169,7 @@ impl<'s> Meaning<'s> {
     #[inline]
     fn write(&self, event: &Event<'_>, value: Value<'_>, separator: u8, out: &mut Vec<u8>) {
         let Some(value) = value.as_bits().filter(|_| event.can_read(self.field)) else { return };
-        let (kernel, start) = (self.schema.kernel(), out.len());
+        let (kernel, start) = (event.kernel(), out.len());
         let mut add = |name: &[u8]| {
             if out.len() > start && !name.is_empty() {
                 out.push(separator);

@@ -130,6 +130,14 @@ impl Schema {
         &self.tables().kernel
     }
 
+    /// The kernel as it lay in the boot that `buffer` was recorded in.
+    #[inline]
+    pub(crate) fn kernel_of(&self, buffer: usize) -> &Kernel {
+        let tables = self.tables();
+        let earlier = tables.earlier_boots.iter().find(|(kept, _)| *kept == buffer);
+        earlier.map_or(&tables.kernel, |(_, kernel)| kernel)
+    }
+
     #[inline]
     fn tables(&self) -> &Tables {
         self.tables.get_or_init(&self.load_tables)

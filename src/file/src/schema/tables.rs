@@ -8,6 +8,8 @@ use crate::error::FirstFault;
 
 pub(crate) struct Tables {
     pub kernel: Kernel,
+    /// For each buffer that was kept across a reboot beside others, the kernel as it lay then.
+    pub earlier_boots: Vec<(usize, Kernel)>,
     pub task_names: TaskNames,
     pub fault: FirstFault,
 }
@@ -15,8 +17,8 @@ pub(crate) struct Tables {
 /// Each method parses one table. A damaged one gives what precedes the damage, and the cause.
 impl Tables {
     pub fn new(machine: Machine) -> Self {
-        let (task_names, fault) = Default::default();
-        Self { kernel: Kernel::new(machine), task_names, fault }
+        let (earlier_boots, task_names, fault) = Default::default();
+        Self { kernel: Kernel::new(machine), earlier_boots, task_names, fault }
     }
 
     pub fn add_kallsyms(&mut self, text: &[u8]) -> Result<(), String> {

@@ -58,6 +58,12 @@ impl<'t> Context<'t> {
         }
     }
 
+    /// The symbols and strings at the addresses that they had when `event` was recorded.
+    #[inline]
+    pub fn kernel_of(&self, event: &Event<'_>) -> &'t Kernel {
+        unstable::kernel_of(self.trace.schema(), event.buffer())
+    }
+
     #[inline]
     pub fn plan(&self, event: &Event<'t>) -> &Plan<'t> {
         let kind = event.event_type();
@@ -91,7 +97,8 @@ impl Prefixes {
     /// The `cpus=` lines. Their column widens as the files' buffers become known.
     pub fn heading(&self, inputs: &[Input<'_>]) -> String {
         let (mut text, mut width) = (String::new(), longest_file_name(inputs));
-        for input in inputs {
+        let has_count = |info: &tep_file::Info| info.cpu_count > 0 || !info.is_perf();
+        for input in inputs.iter().filter(|input| has_count(input.trace.info())) {
             if self.several_files {
                 text += &right_aligned(&input.name, width);
             }

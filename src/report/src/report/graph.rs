@@ -104,16 +104,17 @@ impl Graph {
     #[inline(never)]
     pub fn print(
         &self,
-        record: &[u8],
+        event: &Event<'_>,
         ending: Option<Return>,
         context: &Context<'_>,
         out: &mut Vec<u8>,
     ) -> Option<()> {
+        let (record, kernel) = (event.bytes(), context.kernel_of(event));
         let (order, options) = (context.machine.order, context.settings.graph);
         let function = self.function.unsigned(record, order)?;
         let depth = self.depth.unsigned(record, order)? as i32;
         let ending = if self.is_call { ending } else { Some(self.exit.read(record, order)?) };
-        let name_of = |address| context.kernel.symbols.find(address).map(|symbol| symbol.name);
+        let name_of = |address| kernel.symbols.find(address).map(|symbol| symbol.name);
         let put_depth = |out: &mut Vec<u8>| {
             if options.depth {
                 out.put(b" (");

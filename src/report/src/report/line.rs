@@ -85,7 +85,7 @@ impl LinePrinter {
         match (&line.body, &plan.style) {
             (Body::Printed(range), _) => out.put(&printed[range.clone()]),
             (Body::Leaf(ending), Style::Graph(graph)) => {
-                graph.print(event.bytes(), Some(*ending), context, out);
+                graph.print(event, Some(*ending), context, out);
             }
             _ => plan.print(event, context, out),
         }

@@ -50,6 +50,8 @@ pub struct Outcome {
     pub fault: Option<Error>,
     /// How many gaps are not shown, because the record after them was filtered out.
     pub hidden_gaps: u64,
+    /// The gaps that only the kernel's statistics show. As in trace-cmd, they have no line.
+    pub unlisted_gaps: Vec<tep_file::Lost>,
 }
 
 /// Prints the records of `inputs` in time order, and returns an outcome for each. `progress` is

@@ -90,20 +90,21 @@ impl<'t> Plan<'t> {
                 None => out.put(UNKNOWN_EVENT),
             };
         };
+        let kernel = context.kernel_of(event);
         let is_printed = match &self.style {
-            Style::Raw => return format.print_fields(record, true, context, out),
+            Style::Raw => return format.print_fields(record, true, kernel, out),
             Style::Handler(binding) => {
                 plugins::print(binding, event, context, out) == Outcome::Done
             }
-            Style::Graph(graph) => graph.print(record, None, context, out).is_some(),
+            Style::Graph(graph) => graph.print(event, None, context, out).is_some(),
             _ => false,
         };
         if is_printed {
         } else if format.program.error().is_none() {
-            format.program.print(record, &WithPlugins(context.kernel), out);
+            format.program.print(record, &WithPlugins(kernel), out);
         } else {
             out.put(FAILED_PREFIX);
-            format.print_fields(record, false, context, out);
+            format.print_fields(record, false, kernel, out);
         }
     }
 }
@@ -114,7 +115,7 @@ impl Format<'_> {
         &self,
         record: &[u8],
         addresses: bool,
-        context: &Context<'_>,
+        kernel: &tep_core::Kernel,
         out: &mut Vec<u8>,
     ) {
         let mut printer = RawPrinter::new(&self.program, addresses);
@@ -125,7 +126,7 @@ impl Format<'_> {
                 layout.flags.0 &= !FieldFlags::STRING.0;
             }
             put_field_name(field.name.as_bytes(), out);
-            let content = printer.print(index, &layout, record, &WithPlugins(context.kernel), out);
+            let content = printer.print(index, &layout, record, &WithPlugins(kernel), out);
             if content == Content::Binary {
                 was_binary.store(true, Ordering::Relaxed);
             }

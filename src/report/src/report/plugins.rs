@@ -152,11 +152,12 @@ pub(super) fn print(
         cpu: event.cpu().map_or(-1, |cpu| cpu as i32),
         big_endian: context.machine.order == ByteOrder::Big,
     };
-    binding.print(&record, &mut HandlerHost { context, out })
+    binding.print(&record, &mut HandlerHost { context, kernel: context.kernel_of(event), out })
 }
 
 struct HandlerHost<'a, 't> {
     context: &'a Context<'t>,
+    kernel: &'t Kernel,
     out: &'a mut Vec<u8>,
 }
 
@@ -175,7 +176,7 @@ impl<'t> tep_plugins::Host<'t> for HandlerHost<'_, 't> {
     }
 
     fn symbol(&self, address: u64) -> Option<tep_plugins::Symbol<'t>> {
-        let symbol = self.context.kernel.symbols.find(address)?;
+        let symbol = self.kernel.symbols.find(address)?;
         Some(tep_plugins::Symbol { name: symbol.name, start: symbol.start })
     }
 

@@ -106,6 +106,9 @@ impl<'s, 't> File<'s, 't> {
         if gap.cpu.is_some() && self.filter.as_ref().is_some_and(|it| !it.has_cpu(gap.cpu)) {
             return;
         }
+        if gap.from_statistics {
+            return self.outcome.unlisted_gaps.push(gap);
+        }
         let ends_it = |event: &Event<'_>| {
             (event.buffer(), event.cpu(), event.time()) == (gap.buffer, gap.cpu, gap.time)
         };
