@@ -25,6 +25,12 @@ pub struct Perf {
     pub pipe: bool,
     /// The type of record, 81 or 83, that holds the others in compressed form.
     pub compressed: Option<u64>,
+    /// Whether it has the formats where perf puts them.
+    pub has_formats: bool,
+    /// Further features, by rising number, all above 27.
+    pub features: Vec<(u64, Vec<u8>)>,
+    /// Whether the second event is that of `perf record --off-cpu`, in place of `cpu-clock`.
+    is_off_cpu: bool,
     /// The `misc` field of the next record.
     misc: u64,
     /// The records of each round.
@@ -39,6 +45,9 @@ impl Perf {
             attr_size: 136,
             pipe: false,
             compressed: None,
+            has_formats: true,
+            features: Vec::new(),
+            is_off_cpu: false,
             misc: KERNEL_MODE,
             rounds: vec![Vec::new()],
         }
@@ -57,6 +66,46 @@ impl Perf {
         let frame = self.frame(kind, &body.align(8).bytes);
         self.rounds.last_mut().unwrap().extend(frame);
         self
+    }
+
+    /// Any record. Unlike the kernel's, it is not padded.
+    pub fn record(mut self, kind: u64, body: &[u8]) -> Self {
+        let frame = self.frame(kind, body);
+        self.rounds.last_mut().unwrap().extend(frame);
+        self
+    }
+
+    /// A record as simpleperf writes it: a length and `content`, in pieces if that is too long.
+    pub fn simpleperf_record(self, kind: u64, content: &[u8]) -> Self {
+        let body = self.kernel.out().counted(4, content).align(8).done();
+        let size = 8 + body.len() as u64;
+        if size <= 0xffff {
+            return self.record(kind, &body);
+        }
+        let sizes = [size >> 16, size & 0xffff];
+        let whole = self.kernel.out().number(4, kind).numbers(2, &sizes).raw(body).done();
+        let pieces = whole.chunks(0xffff - 8);
+        pieces.fold(self, |perf, piece| perf.record(32772, piece)).record(32773, &[])
+    }
+
+    /// The formats and tables, as perf stores them.
+    pub fn tracing_data(&self) -> Vec<u8> {
+        self.kernel.preamble("0.6").raw(self.kernel.parts().concat()).align(8).done()
+    }
+
+    /// A sample of `offcpu-time`, taken in task 77, of a thread that slept for `asleep`.
+    pub fn off_cpu(mut self, time: u64, tid: u64, asleep: u64, chain: &[u64]) -> Self {
+        self.is_off_cpu = true;
+        let mut raw = self.kernel.out();
+        raw.numbers(4, &[1, tid]).numbers(8, &[asleep, chain.len() as u64]).numbers(8, chain);
+        let mut body = self.sample_start(CLOCK_ID, time, 0, 77);
+        self.add(9, body.counted(4, raw.raw([0; 12]).done()))
+    }
+
+    /// The user frames of the samples that end in `cookie`.
+    pub fn deferred(self, time: u64, cookie: u64, chain: &[u64]) -> Self {
+        let mut body = self.kernel.out();
+        self.side(22, body.numbers(8, &[cookie, chain.len() as u64]).numbers(8, chain), time, 0)
     }
 
     fn sample_start(&self, id: u64, time: u64, cpu: u64, tid: u64) -> Out {
@@ -151,10 +200,11 @@ impl Perf {
                 .align(self.attr_size)
                 .done()
         };
-        [
-            (attr(2, TICK.into(), MEMBERS | WITH_PAYLOAD), TICK_ID),
-            (attr(1, 0, MEMBERS | WITH_COUNTERS_AND_CHAIN), CLOCK_ID),
-        ]
+        let second = match self.is_off_cpu {
+            true => attr(1, 10, MEMBERS | WITH_PAYLOAD),
+            false => attr(1, 0, MEMBERS | WITH_COUNTERS_AND_CHAIN),
+        };
+        [(attr(2, TICK.into(), MEMBERS | WITH_PAYLOAD), TICK_ID), (second, CLOCK_ID)]
     }
 
     fn data(&self) -> Vec<u8> {
@@ -185,12 +235,20 @@ impl Perf {
     /// The file.
     pub fn bytes(&self) -> Vec<u8> {
         let mut out = self.kernel.out();
-        let tracing = self.kernel.preamble("0.6").raw(self.kernel.parts().concat()).align(8).done();
+        let tracing = self.tracing_data();
         let hostname = out.counted(4, b"box\0\0\0\0\0\0\0\0\0").done();
         let mut features = vec![(1, tracing.clone()), (3, hostname)];
+        if self.is_off_cpu {
+            out.numbers(4, &[2, self.attr_size as u64]);
+            for ((attr, id), name) in self.attrs().into_iter().zip(["test:tick", "offcpu-time"]) {
+                out.raw(attr).number(4, 1).counted(4, format!("{name:\0<16}")).number(8, id);
+            }
+            features.push((12, out.done()));
+        }
         if self.compressed.is_some() {
             features.push((27, out.numbers(4, &[0, 1, 1, 1, 1 << 20]).done()));
         }
+        features.extend(self.features.clone());
         out.number(8, u64::from_le_bytes(*b"PERFILE2"));
         if self.pipe {
             out.number(8, 16);
@@ -204,9 +262,11 @@ impl Perf {
             return out.raw(tracing).raw(self.data()).done();
         }
         let (entry, data) = (self.attr_size as u64 + 16, self.data());
-        let bitmap = features.iter().map(|(bit, _)| 1 << bit).sum();
+        features.retain(|(bit, _)| *bit != 1 || self.has_formats);
+        let mut bitmap = [0; 4];
+        features.iter().for_each(|(bit, _)| bitmap[*bit as usize / 64] |= 1 << (bit % 64));
         out.numbers(8, &[104, entry, 120, 2 * entry, 120 + 2 * entry, data.len() as u64, 0, 0]);
-        out.numbers(8, &[bitmap, 0, 0, 0, TICK_ID, CLOCK_ID]);
+        out.numbers(8, &bitmap).numbers(8, &[TICK_ID, CLOCK_ID]);
         for ((attr, _), ids) in self.attrs().into_iter().zip([104, 112]) {
             out.raw(attr).numbers(8, &[ids, 8]);
         }

@@ -54,6 +54,17 @@ pub enum Error {
         /// The most that is allowed.
         limit: u64,
     },
+    /// Every record was given, but not all in time order, because perf wrote some far too late.
+    #[error(
+        "samples are out of time order ({count}), the first at byte {offset}: perf wrote them late"
+    )]
+    #[non_exhaustive]
+    OutOfOrder {
+        /// How many samples came after a later one.
+        count: u64,
+        /// The place of the first.
+        offset: u64,
+    },
     /// The trace has no event of this name.
     #[error("no event {name:?}{}", Suggestions(nearest.clone()))]
     #[non_exhaustive]

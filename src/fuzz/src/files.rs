@@ -65,6 +65,7 @@ fn examine(record: &Record) {
     _ = serde_json::to_writer(sink(), record);
     let Record::Event(event) = record else { return };
     event.comm();
+    event.flags();
     for field in event.event_type().fields() {
         _ = event.value(field).map(|value| value.to_string());
     }

@@ -15,8 +15,7 @@ fn info_counts_records_and_losses() {
         "Span: 1.000000000 s",
         "Records: 5 of 1 kind",
         "Lost: 2 events in 1 gap",
-        "(top) local 4096 1 1 none",
-        "a_second_buffer local 4096 0 2 2 events in 1 gap",
+        "Covered: 1.000000000 s to 2.000000000 s (1.000000000 s) by all CPUs, apart from 1 gap",
         "5 test:tick",
     ];
     assert_has_lines(&scratch.tep("info").quiet(), &lines);
@@ -34,7 +33,7 @@ fn info_tells_of_other_clocks_guests_latency_text_and_perf() {
         ("empty", "Records: 0 of 0 kinds"),
         ("host", "vm trace id 0x6 CPU 0 is task 700"),
         ("guest", "Guest of: 0xabc"),
-        ("latency-6", "(top) - 4096 - latency text none"),
+        ("latency-6", "(top) - 4096 - latency text - - none"),
         ("perf", "1 cpu-clock"),
         ("perf", "Lost: 4 events in 1 gap"),
         ("markers", "Machine: s390x, 64-bit, big-endian, 2 CPUs"),

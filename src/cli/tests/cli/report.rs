@@ -25,7 +25,8 @@ fn perf_samples_have_perfs_times_and_their_call_chains() {
         <...>-1 [000] ..... 1.000002: cpu-clock: period=1000 ip=0xffffffff81000010\n\
         => 1234\n\
         => 5678\n";
-    assert_eq!(text.split_once('\n').unwrap().1, expected);
+    // The file does not say how many CPUs there were, so there is no `cpus=` line.
+    assert_eq!(text, expected);
 }
 
 #[test]

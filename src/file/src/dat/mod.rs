@@ -166,14 +166,19 @@ impl Opening {
     fn assign_boots(&mut self) {
         let tables = &mut self.metadata.tables;
         let used = self.buffers.iter().enumerate().filter(|(_, buffer)| !buffer.cpus.is_empty());
-        for (index, buffer) in used.clone() {
-            let Some((offset, addresses)) = self.last_boots.remove(&buffer.name) else { continue };
+        tables.has_one_buffer = used.clone().count() == 1;
+        // A buffer that was copied to a file of its own may have lost its name.
+        let is_known = |name: &String| self.buffers.iter().any(|buffer| buffer.name == *name);
+        let is_alone = tables.has_one_buffer && self.last_boots.len() == 1;
+        let former_name = self.last_boots.keys().find(|name| is_alone && !is_known(name)).cloned();
+        for (index, buffer) in used {
+            let name = former_name.as_ref().unwrap_or(&buffer.name);
+            let Some((offset, addresses)) = self.last_boots.remove(name) else { continue };
             let count = tables.last_boots.len() as u64 + 1;
             if self.fault.check(limits::BOOTS.check(count, offset)).is_some() {
                 tables.last_boots.push(LastBoot { buffer: index, offset, addresses });
             }
         }
-        tables.has_one_buffer = used.count() == 1;
     }
 
     fn finish(mut self) -> (Dat, Info, Metadata, FirstFault) {

@@ -83,6 +83,13 @@ impl Attr {
         }
     }
 
+    /// Whether it is the event of `perf record --off-cpu`, whose samples a BPF program writes.
+    pub(super) fn is_off_cpu(&self) -> bool {
+        const BPF_OUTPUT: u64 = 10;
+        (self.kind, self.config) == (TYPE_SOFTWARE, BPF_OUTPUT)
+            && self.name.as_deref().is_some_and(|name| name.starts_with("offcpu-time"))
+    }
+
     /// The name of its clock, as tracefs spells it.
     pub(super) fn clock(&self) -> &'static str {
         match self.clock_id {

@@ -9,7 +9,7 @@ use crate::{Error, Result, limits};
 
 pub(super) const PART: &str = "the features";
 
-const TRACING_DATA: u64 = 1;
+pub(super) const TRACING_DATA: u64 = 1;
 const BUILD_IDS: u64 = 2;
 const HOSTNAME: u64 = 3;
 const RELEASE: u64 = 4;
@@ -20,6 +20,7 @@ const EVENT_NAMES: u64 = 12;
 const DIRECTORY: u64 = 24;
 const COMPRESSED: u64 = 27;
 const CLOCK_DATA: u64 = 29;
+const SIMPLEPERF_META_INFO: u64 = 129;
 
 /// Reads the header's bitmap of features.
 pub(super) fn listed(header: &mut Reader) -> Result<Vec<u64>> {
@@ -84,6 +85,7 @@ impl Opening {
                     reader.skip(8 * u64::from(ids))?;
                 }
             }
+            SIMPLEPERF_META_INFO => self.read_meta_info(reader)?,
             COMPRESSED => info.compression = Some("zstd"),
             CLOCK_DATA => {
                 reader.skip(8)?;

@@ -7,7 +7,7 @@ use zstd::stream::raw::{Decoder, InBuffer, Operation, OutBuffer};
 
 use super::{DATA, record};
 use crate::input::Bytes;
-use crate::metadata::undecodable;
+use crate::metadata::{MAGIC, undecodable};
 use crate::reader::Reader;
 use crate::{Error, Result};
 
@@ -26,7 +26,7 @@ pub(super) struct Frame<'s> {
 }
 
 impl<'s> Frame<'s> {
-    fn new(order: ByteOrder, place: u64, bytes: Bytes<'s>) -> Self {
+    pub fn new(order: ByteOrder, place: u64, bytes: Bytes<'s>) -> Self {
         let (kind, misc) = (order.u32(&bytes, 0).unwrap_or(0), order.u16(&bytes, 4).unwrap_or(0));
         Self { kind, misc, place, bytes }
     }
@@ -37,6 +37,13 @@ impl<'s> Frame<'s> {
 
     pub fn is_compressed(&self) -> bool {
         matches!(self.kind, record::COMPRESSED | record::COMPRESSED_ALIGNED)
+    }
+
+    /// Whether it is a record of perf's type for the formats that has them inside, as older
+    /// simpleperf writes it. perf puts them after the record.
+    pub fn holds_tracing_data(&self) -> bool {
+        let content = self.bytes.get(HEADER_SIZE + 4..).unwrap_or_default();
+        self.kind == record::TRACING_DATA && content.starts_with(MAGIC)
     }
 
     pub fn too_short(&self) -> Error {
@@ -86,6 +93,7 @@ impl<'s> Frames<'s> {
         let frame = Frame::new(order, place, self.reader.take(size.unwrap_or(HEADER_SIZE))?);
         // Two kinds of record are followed by data that their size does not count.
         let attached = match frame.kind {
+            record::TRACING_DATA if frame.holds_tracing_data() => Some(0),
             record::TRACING_DATA => order.u32(frame.body(), 0).map(u64::from),
             record::AUXTRACE => order.u64(frame.body(), 0),
             _ => return Ok(Some(frame)),

@@ -2,10 +2,13 @@
 //! kernel's records. A file has a table of contents; a pipe has everything as records.
 
 mod attr;
+mod deferred;
 mod features;
 mod frames;
 mod order;
+mod runs;
 mod sample;
+mod simpleperf;
 mod stream;
 mod tasks;
 
@@ -35,6 +38,7 @@ mod record {
     pub const SAMPLE: u32 = 9;
     pub const MMAP2: u32 = 10;
     pub const LOST_SAMPLES: u32 = 13;
+    pub const DEFERRED_CHAIN: u32 = 22;
     pub const ATTR: u32 = 64;
     pub const TRACING_DATA: u32 = 66;
     pub const BUILD_ID: u32 = 67;
@@ -126,11 +130,18 @@ impl Opening {
         if data_len == 0 {
             let cause = "the recording was not finished: its length and formats are missing";
             self.fault.note(Error::damaged(&*file.part, 48, cause));
+            let read = self.read_leading_records(Frames::new(&file, data_offset, None), &file);
+            self.fault.check(read);
             return Ok((data_offset, None));
         }
         self.fault.check(file.at(data_offset, DATA).require(data_len));
         let table = file.at(data_offset.saturating_add(data_len), features::PART);
         self.read_features(table, &features)?;
+        if !features.contains(&features::TRACING_DATA) {
+            let frames = Frames::new(&file, data_offset, Some(data_len));
+            let read = self.read_leading_records(frames, &file);
+            self.fault.check(read);
+        }
         Ok((data_offset, Some(data_len)))
     }
 

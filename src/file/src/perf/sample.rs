@@ -26,6 +26,8 @@ pub(super) mod member {
 /// Entries of a call chain from here up are not addresses, but say whose addresses follow.
 const FIRST_CONTEXT: u64 = -4095i64 as u64;
 const CONTEXT_KERNEL: u64 = -128i64 as u64;
+/// A cookie follows, which stands for the user frames.
+const CONTEXT_DEFERRED: u64 = -640i64 as u64;
 
 /// What perf recorded about an event besides its payload. What it was not asked for is `None`.
 #[derive(Clone, Debug, Default)]
@@ -83,6 +85,38 @@ impl Members<'_> {
         if self.present & member == 0 { Some(None) } else { self.number(size).map(Some) }
     }
 
+    /// Reads `depth` entries of a call chain into `sample`, and gives the cookie that ends it.
+    fn call_chain(&mut self, depth: u64, sample: &mut Sample) -> Option<Option<u64>> {
+        let chain = self.take(depth.checked_mul(8)?)?;
+        let mut entries = chain.step_by(8).filter_map(|offset| self.order.u64(self.body, offset));
+        sample.call_chain.reserve_exact(depth as usize);
+        let mut in_kernel = sample.in_kernel;
+        while let Some(entry) = entries.next() {
+            match entry {
+                CONTEXT_DEFERRED => return Some(entries.next()),
+                FIRST_CONTEXT.. => in_kernel = entry == CONTEXT_KERNEL,
+                _ => {
+                    sample.kernel_frames +=
+                        usize::from(in_kernel && sample.kernel_frames == sample.call_chain.len());
+                    sample.call_chain.push(entry);
+                }
+            }
+        }
+        Some(None)
+    }
+
+    /// Reads the payload of an off-CPU sample: the task that slept, for how long, and where. The
+    /// sample's own members are those of the task that it replaced on the CPU.
+    fn off_cpu(&mut self) -> Option<Sample> {
+        let (pid, tid) = (Some(self.number(4)? as i32), Some(self.number(4)? as i32));
+        let mut sample = Sample { pid, tid, period: Some(self.number(8)?), ..Sample::default() };
+        let depth = self.number(8)?;
+        self.call_chain(depth, &mut sample)?;
+        (sample.ip, sample.in_kernel) =
+            (sample.call_chain.first().copied(), sample.kernel_frames > 0);
+        Some(sample)
+    }
+
     /// Reads the id and value of each counter that has an id. `format` gives their layout.
     fn counters(&mut self, format: u64) -> Option<Vec<(u64, u64)>> {
         const TIMES: u64 = 0b11;
@@ -114,6 +148,8 @@ pub(super) struct Parts {
     pub counters: Vec<(u64, u64)>,
     /// Where in the body its payload lies.
     pub payload: Range<usize>,
+    /// What its user frames are stored under, if they follow in a record of their own.
+    pub cookie: Option<u64>,
 }
 
 /// Reads a sample's body; `None` if it is too short.
@@ -135,18 +171,13 @@ pub(super) fn read(attr: &Attr, order: ByteOrder, misc: u16, body: &[u8]) -> Opt
     let has_counters = attr.members & member::READ != 0;
     let counters = if has_counters { members.counters(attr.read_format)? } else { Vec::new() };
     let depth = members.optional(member::CALL_CHAIN, 8)?.unwrap_or(0);
-    let chain = members.take(depth.checked_mul(8)?)?;
-    sample.call_chain.reserve_exact(depth as usize);
-    let mut in_kernel = sample.in_kernel;
-    for entry in chain.step_by(8).filter_map(|offset| order.u64(body, offset)) {
-        if entry >= FIRST_CONTEXT {
-            in_kernel = entry == CONTEXT_KERNEL;
-            continue;
-        }
-        sample.kernel_frames +=
-            usize::from(in_kernel && sample.kernel_frames == sample.call_chain.len());
-        sample.call_chain.push(entry);
-    }
+    let cookie = members.call_chain(depth, &mut sample)?;
     let len = members.optional(member::RAW, 4)?.unwrap_or(0);
-    Some(Parts { sample, cpu, counters, payload: members.take(len)? })
+    let payload = members.take(len)?;
+    if attr.is_off_cpu() && !payload.is_empty() {
+        let mut raw = Members { body: &body[payload], offset: 0, order, present: 0 };
+        let sample = Sample { id: sample.id, ..raw.off_cpu()? };
+        return Some(Parts { sample, cpu, counters, payload: 0..0, cookie: None });
+    }
+    Some(Parts { sample, cpu, counters, payload, cookie })
 }

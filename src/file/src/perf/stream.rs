@@ -5,8 +5,9 @@ use std::collections::VecDeque;
 use foldhash::HashMap;
 use tep_core::ByteOrder;
 
+use super::deferred::DeferredChains;
 use super::frames::{Frame, Frames};
-use super::order::Sorter;
+use super::order::{Sorter, Waiting};
 use super::sample::{self, Parts, Sample, member};
 use super::tasks::{self, BuildIds, TaskChangeKind};
 use super::{DATA, Perf, features, record};
@@ -21,8 +22,10 @@ pub(crate) struct Stream<'t> {
     order: ByteOrder,
     frames: Frames<'t>,
     at_end: bool,
-    /// Records with the index of their attribute.
-    sorter: Sorter<(Frame<'t>, usize)>,
+    sorter: Sorter<'t>,
+    deferred: DeferredChains<'t>,
+    /// How many samples came after a later one, and the place of the first.
+    late: Option<(u64, u64)>,
     names: TaskNames,
     /// Whether task changes and mappings are handed out.
     with_tasks: bool,
@@ -51,7 +54,9 @@ impl<'t> Stream<'t> {
             order: file.order,
             frames: perf.frames(&file),
             at_end: false,
-            sorter: Sorter::new(),
+            sorter: Sorter::new(file.input_len()),
+            deferred: DeferredChains::new(perf.frames(&file), file.order),
+            late: None,
             names: TaskNames::default(),
             with_tasks,
             build_ids: BuildIds::default(),
@@ -59,7 +64,7 @@ impl<'t> Stream<'t> {
             group: VecDeque::new(),
             read_time: 0,
             time: 0,
-            cpu_times: vec![0; trace.info().cpu_count as usize],
+            cpu_times: Vec::new(),
             lost_in_place: 0,
             lost_in_total: 0,
             loaded_bytes: 0,
@@ -86,9 +91,10 @@ impl<'t> Stream<'t> {
         loop {
             if let Some(member) = self.group.pop_front() {
                 return Some(Record::Event(member));
-            } else if let Some((time, (frame, attr))) = self.sorter.pop() {
+            } else if let Some(next) = self.sorter.pop() {
+                let Some(Waiting { time, frame, attr }) = self.fault.check(next) else { continue };
                 self.loaded_bytes += frame.bytes.len() as u64;
-                let record = self.interpret(time, &frame, attr);
+                let record = self.interpret(time, &frame, attr as usize);
                 if let Some(record) = self.fault.check(record).flatten() {
                     return Some(record);
                 }
@@ -115,6 +121,10 @@ impl<'t> Stream<'t> {
             record::SAMPLE | record::COMM | record::FORK | record::LOST | record::LOST_SAMPLES => {
                 self.enqueue(frame);
             }
+            record::DEFERRED_CHAIN => {
+                self.fault.check(self.deferred.note(&frame));
+                self.enqueue(frame);
+            }
             record::EXIT | record::MMAP | record::MMAP2 if self.with_tasks => self.enqueue(frame),
             record::BUILD_ID if self.with_tasks => _ = self.fault.check(self.build_ids.add(&frame)),
             _ => {}
@@ -134,6 +144,10 @@ impl<'t> Stream<'t> {
             false => attr.in_trailer(body, member::TIME).and_then(|at| self.order.u64(body, at)),
         };
         let time = time.filter(|time| !matches!(*time, 0 | u64::MAX));
+        // perf ends with each task's total time off the CPU, under a time that no clock reaches.
+        const NEVER: u64 = u64::MAX << 32;
+        let is_total = |time| time >= NEVER && attr.is_off_cpu();
+        let time = time.map(|time| if is_total(time) { self.sorter.newest() } else { time });
         if frame.kind == record::LOST_SAMPLES && time.is_none() {
             // With this flag they were not lost, but dropped by a filter that the user gave.
             const FILTERED: u16 = 1 << 15;
@@ -143,12 +157,10 @@ impl<'t> Stream<'t> {
         }
         // A record without a time stays behind the one before it.
         self.read_time = time.unwrap_or(self.read_time);
-        let place = frame.place;
-        self.sorter.push(self.read_time, frame.bytes.len(), (frame, index));
+        let item = Waiting { time: self.read_time, frame, attr: index as u32 };
+        self.fault.check(self.sorter.push(item));
         if self.read_time == 0 {
             self.sorter.release(0);
-        } else if self.fault.check(limits::HELD.check(self.sorter.weight(), place)).is_none() {
-            self.sorter.release(u64::MAX);
         }
     }
 
@@ -162,6 +174,10 @@ impl<'t> Stream<'t> {
         match frame.kind {
             record::SAMPLE => self.sample(time, frame, index).map(|it| Some(Record::Event(it))),
             record::COMM | record::FORK | record::EXIT => self.task_change(time, frame),
+            record::DEFERRED_CHAIN => {
+                self.deferred.retire(frame);
+                Ok(None)
+            }
             record::MMAP | record::MMAP2 => {
                 let mapping = tasks::mapping(frame, order, time, &self.build_ids);
                 Ok(Some(Record::Mapping(Box::new(mapping.ok_or_else(|| frame.too_short())?))))
@@ -181,12 +197,20 @@ impl<'t> Stream<'t> {
 
     fn sample(&mut self, time: u64, frame: &Frame<'t>, index: usize) -> Result<Event<'t>> {
         let (attr, body) = (&self.perf.attrs()[index], frame.body());
-        let Parts { mut sample, cpu, counters, payload } =
+        let Parts { mut sample, cpu, counters, payload, cookie } =
             sample::read(attr, self.order, frame.misc, body).ok_or_else(|| frame.too_short())?;
         sample.comm = sample.tid.and_then(|tid| self.names.get_shared(tid));
-        self.time = time;
-        if let Some(latest) = cpu.and_then(|cpu| self.cpu_times.get_mut(cpu as usize)) {
-            *latest = time;
+        if let Some(cookie) = cookie {
+            let frames = self.fault.check(self.deferred.find(cookie));
+            sample.call_chain.extend(frames.unwrap_or_default());
+        }
+        if time < self.time && attr.members & member::TIME != 0 {
+            self.late.get_or_insert((0, frame.place)).0 += 1;
+        }
+        self.time = self.time.max(time);
+        if let Some(cpu) = cpu.filter(|cpu| u64::from(*cpu) < limits::CPUS.most) {
+            self.cpu_times.resize(self.cpu_times.len().max(cpu as usize + 1), 0);
+            self.cpu_times[cpu as usize] = time;
         }
         // As in perf, each other counter of the group that has moved gives a sample of its own.
         for (id, value) in counters {
@@ -219,7 +243,8 @@ impl<'t> Stream<'t> {
         const LONGEST_NAME: usize = 64;
         let change =
             tasks::task_change(frame, self.order, time).ok_or_else(|| frame.too_short())?;
-        limits::TASKS.check(self.names.iter().len() as u64, frame.place)?;
+        let is_new = change.kind != TaskChangeKind::Exit && self.names.get(change.tid).is_none();
+        limits::TASKS.check(self.names.iter().len() as u64 + u64::from(is_new), frame.place)?;
         match &change.kind {
             TaskChangeKind::Exec { name } | TaskChangeKind::Rename { name } => {
                 self.names.set(change.tid, &name[..name.len().min(LONGEST_NAME)]);
@@ -238,7 +263,8 @@ impl<'t> Stream<'t> {
     }
 
     pub fn take_fault(&mut self) -> Option<Error> {
-        self.fault.0.take()
+        let late = self.late.take().map(|(count, offset)| Error::OutOfOrder { count, offset });
+        self.fault.0.take().or(late)
     }
 
     pub fn progress(&self) -> (u64, u64) {

@@ -35,7 +35,10 @@ fn a_cut_trace_dat_gives_true_records_and_then_the_place_of_the_cut() {
     for variant in VARIANTS {
         let bytes = recording(variant).bytes();
         let (whole, mut most) = (read(bytes.clone()), 0);
-        for cut in cuts(bytes.len()) {
+        // Without the names of its sections, which come last, a file is whole.
+        let names =
+            bytes.windows(2).rposition(|it| it == [15, 0]).filter(|_| variant != Variant::V6);
+        for cut in cuts(bytes.len()).filter(|cut| Some(*cut) != names) {
             let (records, error) = read_all(Trace::from_reader(Cursor::new(bytes[..cut].to_vec())));
             let is_the_cut =
                 matches!(error, Some(Error::Cut { offset, .. }) if offset == cut as u64);

@@ -91,6 +91,74 @@ fn records_are_given_before_the_whole_file_is_read() {
 }
 
 #[test]
+fn a_sample_that_is_rounds_late_is_sorted_in_or_else_reported() {
+    let late_by = |rounds: u64| {
+        let perf = (0..rounds).fold(Perf::new(kernel()), |it, n| it.tick(10 + n, 0, 1, n).round());
+        crate::read_all(Trace::from_bytes(perf.tick(5, 1, 1, 0).bytes()))
+    };
+    let (records, error) = late_by(10);
+    assert_eq!((&*records[0], records.len(), error.is_none()), ("0/1@5", 11, true));
+    let (records, error) = late_by(100);
+    assert_eq!(records.len(), 101);
+    assert!(matches!(error, Some(tep_file::Error::OutOfOrder { count: 1, .. })), "{error:?}");
+}
+
+#[test]
+fn a_gap_starts_at_its_cpus_last_sample_though_the_cpus_are_not_counted() {
+    let perf = Perf::new(kernel()).tick(10, 3, 1, 0).tick(15, 0, 1, 1).lost(20, 3, 5);
+    let trace = Trace::from_bytes(perf.bytes()).unwrap();
+    let Some(Ok(tep_file::Record::Lost(gap))) = trace.records().last() else { panic!("no gap") };
+    assert_eq!((trace.info().cpu_count, gap.since, gap.time), (0, 10, 20));
+}
+
+pub fn off_cpu(kernel: Kernel) -> Perf {
+    let chain = [-512i64 as u64, 0x1234, 0x2000];
+    let perf = Perf::new(kernel).comm(0, 41, "kiosk").comm(0, 77, "other");
+    perf.off_cpu(10, 41, 900, &chain).tick(20, 0, 77, 0).off_cpu(u64::MAX << 32, 41, 33, &chain)
+}
+
+#[test]
+fn an_off_cpu_sample_is_of_the_task_that_slept() {
+    for kernel in kernels() {
+        let trace = Trace::from_bytes(off_cpu(kernel).bytes()).unwrap();
+        let events = events(&trace);
+        for (event, time, asleep) in [(&events[0], 10, 900), (&events[2], 20, 33)] {
+            let sample = event.sample().unwrap();
+            assert_eq!((event.comm(), event.pid()), (Some(&b"kiosk"[..]), Some(41)));
+            assert_eq!(
+                (event.time(), sample.period, sample.ip),
+                (time, Some(asleep), Some(0x1234))
+            );
+            assert_eq!((&*sample.call_chain, sample.kernel_frames), (&[0x1234, 0x2000][..], 0));
+        }
+    }
+}
+
+/// Two samples share the first cookie, whose frames come many rounds later. The task of the third
+/// cookie never returns to user space.
+pub fn deferred(kernel: Kernel) -> Perf {
+    let chain = |cookie| [-128i64 as u64, IP, -640i64 as u64, cookie];
+    let perf = Perf::new(kernel).clock(10, &chain(1)).clock(11, &chain(1)).clock(12, &chain(2));
+    let perf = (0..40).fold(perf.deferred(13, 2, &[0x20]), |perf, _| perf.round());
+    let perf = perf.clock(14, &chain(3)).deferred(50, 1, &[0x10, 0x11]);
+    perf.clock(60, &chain(4)).deferred(61, 4, &[0x40])
+}
+
+#[test]
+fn deferred_user_frames_complete_their_samples() {
+    for (kernel, compressed) in kernels().into_iter().zip([None, Some(81), Some(83), None]) {
+        let mut perf = deferred(kernel);
+        perf.compressed = compressed;
+        let trace = Trace::from_bytes(perf.bytes()).unwrap();
+        let events = events(&trace);
+        let chains: Vec<_> = events.iter().map(|it| &*it.sample().unwrap().call_chain).collect();
+        let first = &[IP, 0x10, 0x11][..];
+        assert_eq!(chains, [first, first, &[IP, 0x20], &[IP], &[IP, 0x40]]);
+        assert!(events.iter().all(|it| it.sample().unwrap().kernel_frames == 1));
+    }
+}
+
+#[test]
 fn each_counter_of_a_group_that_moved_gives_a_sample() {
     let perf = Perf::new(kernel()).group(10, 100, 3).group(20, 250, 3).group(30, 300, 7);
     let trace = Trace::from_bytes(perf.bytes()).unwrap();
