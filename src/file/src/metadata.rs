@@ -41,7 +41,7 @@ impl Preamble {
 
 pub(crate) fn page_size(reader: &mut Reader) -> Result<u32> {
     match reader.limited(4, limits::PAGE)? {
-        size @ ..SMALLEST_PAGE => {
+        size if size < SMALLEST_PAGE || !size.is_power_of_two() => {
             Err(reader.damaged(format!("a page of {size} bytes is impossible")))
         }
         size => Ok(size as u32),

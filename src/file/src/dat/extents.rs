@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use tep_core::page::Header;
 
-use super::{CPU_TABLE, Opening, v6};
+use super::{Blocks, CPU_TABLE, Opening, v6};
 use crate::Error;
+use crate::compression::Decompressor;
 use crate::pages::describe;
 use crate::reader::Reader;
 
@@ -54,6 +55,32 @@ impl Opening {
         if let Some(place) = self.unclaimed_data(file, &unclaimed) {
             let cause = "it lists no CPU for the data that starts there";
             self.fault.note(Error::damaged(CPU_TABLE, place, cause));
+        }
+    }
+
+    /// Notes a page size that is too large, by which all but the first of several pages would be
+    /// taken for padding. Only the start of a few CPUs' data is looked at.
+    pub(super) fn check_page_sizes(&mut self, file: &Reader) {
+        const SAMPLED_CPUS: usize = 8;
+        // Some hours of nanoseconds, or about an hour of TSC ticks.
+        const NEAR: u64 = 1 << 44;
+        let (layout, least) = (self.layout(), self.page_size as usize);
+        let hides_page = |page: &[u8]| {
+            let first = Header::read(layout, page)?;
+            let rest = page.get(first.used_size(layout).next_multiple_of(least)..)?;
+            let next = Header::read(layout, rest).filter(|next| next.data_size() > 0)?;
+            Some(next.used_size(layout) <= least && next.time.wrapping_sub(first.time) < NEAR)
+        };
+        let large = self.buffers.iter().filter(|buffer| buffer.page_size > self.page_size);
+        let cpus = large.flat_map(|buffer| buffer.cpus.iter().map(move |cpu| (buffer, cpu)));
+        for (buffer, (cpu, extent)) in cpus.take(SAMPLED_CPUS) {
+            let size = buffer.page_size as usize;
+            let mut blocks = Blocks::new(file, *extent, size, String::new());
+            let Some(Ok(block)) = blocks.next(&mut Decompressor::default()) else { continue };
+            if block.chunks(size).any(|page| hides_page(page) == Some(true)) {
+                let cause = format!("its pages are smaller than the {size} bytes declared");
+                self.fault.note(Error::damaged(describe(&buffer.name, *cpu), extent.offset, cause));
+            }
         }
     }
 

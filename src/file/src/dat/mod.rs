@@ -98,6 +98,7 @@ impl Dat {
             _ => v7::read(&mut opening, file.clone())?,
         }
         opening.check_extents(&file);
+        opening.check_page_sizes(&file);
         Ok(opening.finish())
     }
 
