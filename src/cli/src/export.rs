@@ -13,7 +13,7 @@ use tep_export::{Error, Format};
 use crate::failure::{Failure, warn};
 use crate::files::FilesArgs;
 use crate::progress::Progress;
-use crate::selection::SelectionArgs;
+use crate::selection::{self, SelectionArgs};
 use crate::signals::Signals;
 use crate::{input, output};
 
@@ -110,8 +110,8 @@ impl Common {
         let sources =
             self.sources(path, stream.as_ref().map_or_else(|| to.metadata(), File::metadata).ok())?;
         let trace = input::open(path)?;
-        let wanted = self.selection.select(path, &trace)?.predicate();
-        let wanted = wanted.map_err(|error| input::selection_failure(path, &trace, error))?;
+        let chosen = self.selection.select(path, &trace)?;
+        let wanted = selection::resolve(path, &trace, &chosen)?;
         if trace.info().buffers.iter().any(|buffer| buffer.latency) {
             warn(format_args!(
                 "{}: a latency tracer's text has no records to export",
@@ -129,7 +129,7 @@ impl Common {
             bar.set(progress);
             if signals.has_come() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
-        let mut export = tep_export::Export::new(&trace).only(wanted).progress(&report);
+        let mut export = tep_export::Export::new(&trace).only(wanted.clone()).progress(&report);
         if let Some(tracker) = tracker {
             export = export.descriptors(tracker);
         }
@@ -147,6 +147,9 @@ impl Common {
                 .save(format, to, self.force),
         };
         drop(bar);
+        if outcome.is_ok() && wanted.has_kept_nothing() {
+            selection::explain_empty(path, &chosen);
+        }
         outcome.map_err(|error| {
             signals.deliver();
             match error {

@@ -24,9 +24,9 @@ impl Failure {
 
     /// An error from reading `path`. A name that it does not have is the arguments' fault.
     pub fn reading(path: &Path, error: tep_file::Error) -> Self {
-        use tep_file::Error::{Filter, UnknownEvent, UnknownField};
+        use tep_file::Error::{Filter, Time, UnknownEvent, UnknownField};
         match error {
-            UnknownEvent { .. } | UnknownField { .. } | Filter { .. } => {
+            UnknownEvent { .. } | UnknownField { .. } | Filter { .. } | Time(_) => {
                 Self::Usage(format!("{}: {error}", path.display()))
             }
             _ => Self::file(path, error),

@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use clap::{ArgAction, ArgMatches, Args};
-use tep_file::{Filter, Trace};
+use tep_file::{Filter, Selection, Trace};
 use tep_report::report::{self, EventPattern, Input, LineFilter, Options, PluginOption};
 
 use crate::failure::{Failure, warn};
 use crate::files::FilesArgs;
 use crate::progress::Progress;
-use crate::selection::SelectionArgs;
+use crate::selection::{self, SelectionArgs};
 use crate::{input, output};
 
 const AFTER_HELP: &str = "\
@@ -112,10 +112,13 @@ impl Report {
         self.descriptors.check_for(paths.len())?;
         let traces = paths.iter().map(|path| input::open(path)).collect::<Result<Vec<_>, _>>()?;
         let (filters, options) = (self.placed_filters(matches), self.options());
-        let mut inputs = Vec::new();
+        let first_time = self.selection.has_times().then(|| report::first_time(&traces));
+        let (mut inputs, mut choices) = (Vec::new(), Vec::new());
         for (index, (path, trace)) in paths.iter().zip(&traces).enumerate() {
             let own = filters.iter().filter(|it| it.file.is_none_or(|file| file == index));
-            inputs.push(self.input(path, trace, own)?);
+            let (input, choice) = self.input(path, trace, own, first_time)?;
+            inputs.push(input);
+            choices.push(choice);
         }
         let patterns = self.raw_event.iter().chain(&self.no_handler);
         patterns.filter_map(|pattern| pattern.warning(&traces)).for_each(warn);
@@ -125,10 +128,10 @@ impl Report {
             report::report(inputs, &options, &mut output::stdout()?, &|at| progress.set(at));
         drop(progress);
         let mut faults = Vec::new();
-        for (path, outcome) in paths.iter().zip(outcomes.map_err(Failure::writing)?) {
-            if outcome.hidden_gaps > 0 {
-                let (path, gaps) = (path.display(), outcome.hidden_gaps);
-                warn(format!("{path}: the filters hide where events were lost (gaps: {gaps})"));
+        let outcomes = outcomes.map_err(Failure::writing)?;
+        for ((path, outcome), choice) in paths.iter().zip(outcomes).zip(choices) {
+            if let Some(choice) = choice.filter(|_| !outcome.has_events) {
+                selection::explain_empty(path, &choice);
             }
             if let Some(warning) = tep_report::info::unlisted_gaps(&outcome.unlisted_gaps) {
                 warn(format!("{}: {warning}", path.display()));
@@ -150,19 +153,28 @@ impl Report {
             .collect()
     }
 
+    /// Also gives all that was chosen, filters included, if anything was.
     fn input<'a, 't>(
         &self,
         path: &Path,
         trace: &'t Trace,
         filters: impl Iterator<Item = &'a PlacedFilter<'a>>,
-    ) -> Result<Input<'t>, Failure> {
+        first_time: Option<u64>,
+    ) -> Result<(Input<'t>, Option<Selection<'t>>), Failure> {
+        let mut chosen = self.selection.select_unfiltered(path, trace)?;
+        chosen = first_time.into_iter().fold(chosen, Selection::first_time);
+        if self.align_ts {
+            chosen = chosen.aligned();
+        }
+        let wanted = selection::resolve(path, trace, &chosen)?;
         let mut lines = LineFilter::default();
         for filter in filters {
             let add = if filter.inverted { LineFilter::drop } else { LineFilter::keep };
             let parsed = Filter::new(trace.schema(), filter.text);
-            add(&mut lines, parsed.map_err(|error| input::selection_failure(path, trace, error))?);
+            add(&mut lines, parsed.map_err(|error| selection::failure(path, trace, error))?);
+            let add = if filter.inverted { Selection::exclude_filter } else { Selection::filter };
+            chosen = add(chosen, filter.text);
         }
-        lines.keep_cpus(self.selection.cpus());
         if self.no_irqs {
             lines.drop_hard_interrupts();
         }
@@ -170,18 +182,10 @@ impl Report {
             lines.drop_soft_interrupts();
         }
 
-        let mut selection = self.selection.select_unfiltered(path, trace)?;
-        let buffers = &trace.info().buffers;
-        if !self.selection.cpu.is_empty() && self.selection.buffer.is_empty() && buffers.len() > 1 {
-            selection = selection.buffer(0);
-            let path = path.display();
-            warn(format!("{path}: --cpu shows only the top buffer; name others with --buffer"));
-        }
         let name = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned();
-        let wanted =
-            selection.predicate().map_err(|error| input::selection_failure(path, trace, error))?;
         let tracker = self.descriptors.tracker(path, trace)?;
-        Ok(Input { name, trace, wanted, filter: lines, tracker })
+        let chosen = Some(chosen).filter(|_| !wanted.accepts_all() || !lines.passes_all());
+        Ok((Input { name, trace, wanted, filter: lines, tracker }, chosen))
     }
 
     fn options(&self) -> Options {

@@ -1,12 +1,15 @@
 //! The options that choose records, which the commands share.
 
+use std::ffi::OsString;
 use std::ops::RangeInclusive;
+use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use clap::Args;
-use tep_file::{Selection, Trace};
+use clap::{Args, value_parser};
+use tep_file::{Error, Predicate, Selection, Time, Trace};
 
-use crate::failure::Failure;
+use crate::failure::{Failure, warn};
+use crate::input;
 
 /// Above any kernel's `NR_CPUS`.
 const MAX_CPU: u32 = 65_535;
@@ -14,61 +17,72 @@ const MAX_CPU: u32 = 65_535;
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Choosing records")]
 pub struct SelectionArgs {
-    /// Keep these events: NAME, SYSTEM:NAME or 'SYSTEM:*'
-    #[arg(short, long, value_name = "EVENT", value_delimiter = ',')]
-    pub event: Vec<String>,
+    /// Keep these events: NAME, SYSTEM:NAME, or a glob such as 'block_rq_*' or 'sched:*'
+    #[arg(short, long, value_name = "EVENT")]
+    event: Vec<String>,
 
-    /// Keep the events that pass a filter, such as 'sched_switch: prev_pid > 100'
+    /// Drop these events, which are named as for --event
+    #[arg(short = 'x', long, value_name = "EVENT")]
+    exclude: Vec<String>,
+
+    /// Keep the events that pass a filter, such as 'sched_switch: prev_state == "D"'
     #[arg(short = 'F', long)]
     pub filter: Vec<String>,
 
+    /// Keep what these threads did; in perf.data, these processes too
+    #[arg(long, value_name = "PID", value_delimiter = ',', value_parser = value_parser!(i32).range(0..))]
+    pid: Vec<i32>,
+
+    /// As --pid, with the switches to these tasks and their wakings
+    #[arg(long, value_name = "PID", value_delimiter = ',', value_parser = value_parser!(i32).range(0..))]
+    task: Vec<i32>,
+
+    /// Keep what tasks did while their name matched, such as 'kworker/*'
+    #[arg(long, value_name = "GLOB")]
+    comm: Vec<OsString>,
+
     /// Keep these CPUs, such as 0,2-3
     #[arg(long, value_name = "LIST", value_parser = cpu_list)]
-    pub cpu: Vec<CpuList>,
+    cpu: Vec<CpuList>,
 
     /// Keep this buffer (a tracefs instance); '' is the top one
     #[arg(long, value_name = "NAME")]
-    pub buffer: Vec<String>,
+    buffer: Vec<String>,
 
-    /// Keep records from this time on: seconds, or ticks if the clock does not count time
-    #[arg(long, value_name = "TIME", value_parser = time)]
-    pub since: Option<Time>,
+    /// Keep records from this time on: as a report shows it, or +0.1 or +176ms from the first record
+    #[arg(long, value_name = "TIME")]
+    since: Option<Time>,
 
     /// Keep records up to and including this time
-    #[arg(long, value_name = "TIME", value_parser = time)]
-    pub until: Option<Time>,
+    #[arg(long, value_name = "TIME")]
+    until: Option<Time>,
 }
 
 #[derive(Clone, Debug)]
-pub struct CpuList(Vec<RangeInclusive<u32>>);
-
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
-pub struct Time {
-    whole: u64,
-    billionths: u64,
-}
+struct CpuList(Vec<RangeInclusive<u32>>);
 
 impl SelectionArgs {
     /// The records of `trace`, which was read from `path`, that the options choose.
     pub fn select<'t>(&self, path: &Path, trace: &'t Trace) -> Result<Selection<'t>, Failure> {
-        let selection = self.cpus().fold(self.select_unfiltered(path, trace)?, Selection::cpu);
+        let selection = self.select_unfiltered(path, trace)?;
         Ok(self.filter.iter().fold(selection, |selection, filter| selection.filter(filter)))
     }
 
-    pub fn cpus(&self) -> impl Iterator<Item = u32> {
-        self.cpu.iter().flat_map(|list| list.0.iter().cloned().flatten())
-    }
-
-    /// The same without `--filter` and `--cpu`, for a command that applies those itself.
+    /// The same without `--filter`, for a command that applies that itself.
     pub fn select_unfiltered<'t>(
         &self,
         path: &Path,
         trace: &'t Trace,
     ) -> Result<Selection<'t>, Failure> {
-        let mut selection = trace.select();
-        for event in &self.event {
-            selection = selection.event(event);
-        }
+        let cpus = self.cpu.iter().flat_map(|list| list.0.iter().cloned().flatten());
+        let mut selection = cpus.fold(trace.select(), Selection::cpu);
+        selection = event_names(&self.event, trace).fold(selection, Selection::event);
+        selection = event_names(&self.exclude, trace).fold(selection, Selection::exclude_event);
+        selection = self.pid.iter().copied().fold(selection, Selection::pid);
+        selection = self.task.iter().copied().fold(selection, Selection::task);
+        selection = self.comm.iter().map(|glob| glob.as_bytes()).fold(selection, Selection::comm);
+        selection = self.since.into_iter().fold(selection, Selection::since);
+        selection = self.until.into_iter().fold(selection, Selection::until);
         for name in &self.buffer {
             let names: Vec<_> = trace.info().buffers.iter().map(|buffer| &buffer.name).collect();
             let index = names.iter().position(|known| *known == name).ok_or_else(|| {
@@ -76,35 +90,45 @@ impl SelectionArgs {
             })?;
             selection = selection.buffer(index);
         }
-        if self.since.zip(self.until).is_some_and(|(since, until)| since > until) {
-            return Err(Failure::Usage("--since is later than --until".into()));
-        }
-        if self.since.is_some() || self.until.is_some() {
-            let since = self.since.map_or(0, |time| time.on_clock_of(trace));
-            let until = self.until.map_or(u64::MAX, |time| time.on_clock_of(trace));
-            selection = selection.time(since..=until);
-        }
         Ok(selection)
     }
-}
 
-impl Time {
-    fn on_clock_of(self, trace: &Trace) -> u64 {
-        if trace.info().nanoseconds {
-            self.whole.saturating_mul(1_000_000_000).saturating_add(self.billionths)
-        } else {
-            self.whole
-        }
+    pub fn has_times(&self) -> bool {
+        self.since.is_some() || self.until.is_some()
     }
 }
 
-/// Parses the digits as they are: a float would lose the nanoseconds of a time since 1970.
-fn time(text: &str) -> Result<Time, String> {
-    let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
-    let is_fraction = fraction.len() <= 9 && fraction.bytes().all(|byte| byte.is_ascii_digit());
-    match (whole.parse(), format!("{fraction:0<9}").parse()) {
-        (Ok(whole), Ok(billionths)) if is_fraction => Ok(Time { whole, billionths }),
-        _ => Err("expected a time such as 1234.5678, with at most 9 decimals".into()),
+/// Splits lists at their commas, but not the name of a counter such as `cpu/event=1,umask=2/`.
+fn event_names<'a>(lists: &'a [String], trace: &'a Trace) -> impl Iterator<Item = &'a str> {
+    lists.iter().flat_map(|list| {
+        let is_one_name = trace.event_types().iter().any(|kind| kind.name() == list);
+        list.split(move |letter| letter == ',' && !is_one_name).map(str::trim)
+    })
+}
+
+pub fn resolve(path: &Path, trace: &Trace, selection: &Selection) -> Result<Predicate, Failure> {
+    selection.clone().predicate().map_err(|error| failure(path, trace, error))
+}
+
+/// The failure for an error in a choice of records.
+pub fn failure(path: &Path, trace: &Trace, error: Error) -> Failure {
+    let has = |system| trace.event_types().iter().any(|kind| kind.system() == system);
+    let is_call = |name: &str| ["syscalls", "sys_e"].iter().any(|start| name.starts_with(start));
+    let wants_calls = matches!(&error, Error::UnknownEvent { name, .. } if is_call(name));
+    match input::selection_failure(path, trace, error) {
+        Failure::Usage(message) if wants_calls && !has("syscalls") && has("raw_syscalls") => {
+            Failure::Usage(format!("{message}; the trace has raw_syscalls and not syscalls"))
+        }
+        other => other,
+    }
+}
+
+/// Tells the user why a command found no event. `selection` may keep some that the command dropped.
+pub fn explain_empty(path: &Path, selection: &Selection) {
+    let reason = selection.why_empty().ok().flatten();
+    let reason = reason.as_deref().unwrap_or("the other options drop every record that is chosen");
+    for cause in reason.lines() {
+        warn(format_args!("{}: nothing is kept: {cause}", path.display()));
     }
 }
 

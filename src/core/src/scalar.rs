@@ -74,7 +74,7 @@ impl Scalar {
     }
 
     /// The type that a declaration such as `const unsigned long` or `u32` names.
-    pub(crate) fn named(declaration: &str) -> Option<Self> {
+    pub fn named(declaration: &str) -> Option<Self> {
         let mut keywords = Keywords::default();
         for word in declaration.split(' ').map(str::as_bytes) {
             if !keywords.add(word) && !is_qualifier(word) {

@@ -46,8 +46,9 @@ impl<'t> Batches<'t> {
         tracker: Option<Tracker<'t>>,
         progress: Option<Progress<'t>>,
     ) -> Self {
+        let wanted = wanted.with_names_at_the_time();
         let (records, tracking) = match tracker {
-            Some(tracker) => (trace.records(), Some((tracker, wanted))),
+            Some(tracker) => (trace.records_where(wanted.widened()), Some((tracker, wanted))),
             None => (trace.records_where(wanted), None),
         };
         Self { records, tracking, progress, fault: None }

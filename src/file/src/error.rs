@@ -112,6 +112,9 @@ pub enum Error {
         /// What is wrong with it.
         cause: String,
     },
+    /// A [`Time`](crate::Time) cannot be read, or does not suit the trace's clock.
+    #[error("{0}")]
+    Time(String),
 }
 
 impl Error {

@@ -4,7 +4,10 @@ use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
+use tep_core::text::until_nul;
+
 use crate::input::Bytes;
+use crate::naming::Comm;
 use crate::{Error, EventType, Field, Flags, Meaning, Result, Sample, Schema, Symbol, Value};
 
 /// Stands for a perf sample's CPU where it was not recorded.
@@ -30,6 +33,8 @@ pub(crate) struct Recorded<'t> {
     pub sample: Option<Arc<Sample>>,
     pub cpu: u32,
     pub buffer: u16,
+    /// A sample has its own.
+    pub comm: Comm,
 }
 
 impl<'t> Event<'t> {
@@ -42,7 +47,11 @@ impl<'t> Event<'t> {
         data: Bytes<'t>,
     ) -> Self {
         let kind = schema.catalog.type_of_record(&data, schema.machine);
-        Self { schema, kind, recorded: Recorded { time, data, sample: None, cpu, buffer } }
+        Self {
+            schema,
+            kind,
+            recorded: Recorded { time, data, sample: None, cpu, buffer, comm: Comm::Saved },
+        }
     }
 
     pub(crate) fn from_sample(
@@ -54,7 +63,7 @@ impl<'t> Event<'t> {
         sample: Sample,
     ) -> Self {
         let (cpu, sample) = (cpu.unwrap_or(NO_CPU), Some(Arc::new(sample)));
-        let recorded = Recorded { time, data, sample, cpu, buffer: 0 };
+        let recorded = Recorded { time, data, sample, cpu, buffer: 0, comm: Comm::Saved };
         Self { schema, kind: schema.catalog.type_of_attr(attr), recorded }
     }
 
@@ -130,13 +139,18 @@ impl<'t> Event<'t> {
     }
 
     /// The name of that task, if the file has it. perf.data gives the name at the time of the
-    /// event. trace.dat has one name for each pid, the last that the kernel saw.
+    /// event, and so does trace.dat [on request](crate::Selection::with_names_at_the_time).
+    /// Otherwise trace.dat has one name for each pid, the last that the kernel saw.
     #[inline]
     pub fn comm(&self) -> Option<&[u8]> {
         match (self.sample(), self.pid()?) {
             (Some(sample), _) => sample.comm.as_deref(),
             (None, 0) => Some(b"<idle>"),
-            (None, pid) => self.schema.task_names().get(pid),
+            (None, pid) => match &self.recorded.comm {
+                Comm::Shown(name) => Some(until_nul(name)),
+                Comm::Saved => self.schema.task_names().get(pid),
+                Comm::Unknown => None,
+            },
         }
     }
 

@@ -78,6 +78,16 @@ impl Info {
         matches!(self.container, Container::Perf | Container::PerfPipe)
     }
 
+    /// Whether a report shows times as seconds. trace-cmd shows other clocks as plain numbers, even
+    /// `boot`, which counts nanoseconds.
+    pub fn is_shown_in_seconds(&self) -> bool {
+        let is_in_seconds = |clock: &str| {
+            matches!(clock, "local" | "global" | "uptime" | "perf" | "tai" | "tsc2nsec")
+                || clock.starts_with("mono")
+        };
+        self.is_perf() || self.converted_from_tsc || self.clock.as_deref().is_none_or(is_in_seconds)
+    }
+
     /// [The kernel's statistics](Self::cpu_stats) as numbers. They show losses that no record does.
     ///
     /// ```

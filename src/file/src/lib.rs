@@ -27,6 +27,8 @@
 //! | A function's name | [`Event::symbol`], [`Trace::symbol`] |
 //! | The text that the kernel would print | [`Event::text`] |
 //! | Whether it happened in an interrupt | [`Event::flags`], [`Event::preempt_count`] |
+//! | A task's name at the time | [`Selection::with_names_at_the_time`] |
+//! | Why a choice keeps nothing | [`Selection::why_empty`] |
 //! | A test of one event | [`Filter`], [`Selection::predicate`] |
 //! | Something for each kind of event | [`TypeMap`] |
 //! | What the kernel lost | [`Record::Lost`], [`Info::cpu_statistics`] |
@@ -50,6 +52,7 @@ mod input;
 mod limits;
 mod merged;
 mod metadata;
+mod naming;
 mod owned;
 mod pages;
 mod parallel;
@@ -82,7 +85,7 @@ pub use schema::{
     EventType, Field, FieldKind, Meaning, NamePattern, NameTable, Schema, SchemaBuilder, TaskNames,
     TypeMap, Unresolved,
 };
-pub use select::{Predicate, Selection};
+pub use select::{Predicate, Selection, Time};
 pub use statistics::CpuStatistics;
 pub use suggestions::Suggestions;
 pub use trace::Trace;

@@ -47,6 +47,7 @@ impl From<Record<'_>> for OwnedRecord {
                     sample: recorded.sample,
                     cpu: recorded.cpu,
                     buffer: recorded.buffer,
+                    comm: recorded.comm,
                 },
             },
             Record::Lost(lost) => Inner::Other(Record::Lost(lost)),

@@ -1,5 +1,6 @@
 //! The iterator over a trace.
 
+use crate::naming::Naming;
 use crate::pages::Merge;
 use crate::{Converted, Error, Event, Mapping, Predicate, Result, TaskChange, Trace};
 use crate::{map_in_order, perf};
@@ -93,6 +94,8 @@ pub(crate) enum Pass<'t> {
 pub struct Records<'t> {
     trace: &'t Trace,
     pass: Pass<'t>,
+    /// `None` if events have the names that the kernel saved, or perf's.
+    naming: Option<Box<Naming<'t>>>,
     /// `None` if every record is wanted.
     predicate: Option<Predicate>,
     /// Why the pass could not start.
@@ -102,9 +105,15 @@ pub struct Records<'t> {
 
 impl<'t> Records<'t> {
     pub(crate) fn new(trace: &'t Trace, predicate: Predicate) -> Self {
-        let (pass, refusal) = trace.start_pass(&predicate);
+        let follows_names = predicate.follows_names && !trace.info().is_perf();
+        let naming = follows_names.then(|| Naming::new(trace.schema())).flatten();
+        // Any CPU of any buffer may show a task's name.
+        let (pass, refusal) = match naming {
+            Some(_) => trace.start_pass(&predicate.widened()),
+            None => trace.start_pass(&predicate),
+        };
         let predicate = (!predicate.accepts_all()).then_some(predicate);
-        Self { trace, pass, predicate, refusal, finished: false }
+        Self { trace, pass, naming, predicate, refusal, finished: false }
     }
 
     /// The trace that it reads.
@@ -193,9 +202,10 @@ impl<'t> Records<'t> {
         buffer: usize,
         take: impl FnOnce(&Event<'t>) -> Option<T>,
     ) -> Option<T> {
-        match &mut self.pass {
-            Pass::Pages(merge) => merge.take_next_in_buffer(buffer, take),
-            Pass::Perf(_) => None,
+        match (&mut self.pass, &mut self.naming) {
+            (Pass::Pages(merge), None) => merge.take_next_in_buffer(buffer, take),
+            (Pass::Pages(merge), Some(naming)) => naming.take_next_in_buffer(merge, buffer, take),
+            (Pass::Perf(_), _) => None,
         }
     }
 
@@ -222,9 +232,10 @@ impl<'t> Records<'t> {
     #[inline]
     fn next_ready(&mut self) -> Option<Record<'t>> {
         loop {
-            let record = match &mut self.pass {
-                Pass::Pages(merge) => merge.next(),
-                Pass::Perf(stream) => stream.next(),
+            let record = match (&mut self.pass, &mut self.naming) {
+                (Pass::Pages(merge), None) => merge.next(),
+                (Pass::Pages(merge), Some(naming)) => naming.next(merge),
+                (Pass::Perf(stream), _) => stream.next(),
             }?;
             if self.predicate.as_ref().is_none_or(|predicate| predicate.accepts(&record)) {
                 return Some(record);

@@ -1,6 +1,7 @@
 //! The real `tep`, run in scratch folders. The ignored tests need the corpus and trace-cmd 3.4;
 //! `make cli-corpus-check` runs them.
 
+mod choosing;
 mod command;
 mod corpus;
 mod damage;

@@ -69,16 +69,11 @@ fn records_are_chosen_by_event_buffer_and_time() {
     assert_eq!(times("--buffer a_second_buffer"), "1.000000:2.000000:");
     assert_eq!(times("--cpu 0 --buffer= --buffer a_second_buffer --since 1.1"), "2.000000:");
     assert_eq!(times("-e test:tick -F tick:n==1"), "1.000005:2.000000:");
-    assert_eq!(times("-e function"), "");
 }
 
 #[test]
 fn what_trace_cmd_leaves_out_in_silence_is_mentioned() {
     let scratch = Scratch::with([("trace.dat", samples::buffers().bytes())]);
-    scratch
-        .tep("report -F tick:n==0")
-        .expect(0, "the filters hide where events were lost (gaps: 1)");
-    scratch.tep("report --cpu 0").expect(0, "--cpu shows only the top buffer");
     scratch.tep("report -r tock").expect(0, r#""tock" matches no event; nearest: test:tick"#);
     assert!(scratch.tep("report -r test:tick").quiet().contains(":                  n=0"));
 }

@@ -31,7 +31,12 @@ fn tep_prints_the_transcripts() {
     in_parallel(&transcripts(), |path| {
         let (kept, fresh) =
             replay(path, |line| scratch.tep(&format!("report {line}")).expect(0, ""));
-        assert_same_lines(&fresh, &kept, path);
+        // trace-cmd leaves out a gap if a filter drops the record after it.
+        let is_compared =
+            |line: &&str| !(path.ends_with("filters.txt") && line.contains("DROPPED"));
+        let compared =
+            |text: &str| text.split_inclusive('\n').filter(is_compared).collect::<String>();
+        assert_same_lines(&compared(&fresh), &compared(&kept), path);
     });
 }
 

@@ -4,12 +4,13 @@
 /// and `\`. A `!` that comes first inverts the answer, as it does in the kernel's filters.
 pub(super) fn is_match(pattern: &[u8], text: &[u8]) -> bool {
     match pattern.strip_prefix(b"!") {
-        Some(rest) => !covers(rest, text),
-        None => covers(pattern, text),
+        Some(rest) => !glob_matches(rest, text),
+        None => glob_matches(pattern, text),
     }
 }
 
-fn covers(mut pattern: &[u8], mut text: &[u8]) -> bool {
+/// Whether `pattern` matches the whole of `text`, as in the shell.
+pub fn glob_matches(mut pattern: &[u8], mut text: &[u8]) -> bool {
     // Only the last star ever needs to take more.
     let mut last_star = None;
     while let [byte, later @ ..] = text {

@@ -6,6 +6,7 @@
 
 mod error;
 mod glob;
+mod grouping;
 mod lexer;
 mod number;
 mod parse;
@@ -18,13 +19,17 @@ mod select;
 mod tests;
 mod text;
 mod tree;
+mod vocabulary;
 
 pub use error::{ErrorKind, FilterError};
+pub use glob::glob_matches;
+pub use grouping::{Readings, readings};
 pub use number::{Arithmetic, Comparison, Literal};
 pub use pattern::Regex;
 pub use posix::{RegexError, translate_regex};
 pub use rule::{Names, Rule, Verdict};
 pub use tree::{Node, Operand, Source, Term, Test, TextOperator};
+pub use vocabulary::{NameOperator, NameTest, Vocabulary};
 
 use crate::format::EventFormat;
 use crate::limits::MAX_FILTER_WORK;
@@ -56,12 +61,30 @@ pub struct UnknownField {
 impl<R: Regex> Filter<R> {
     /// Reads `SELECTOR[,SELECTOR...][:EXPRESSION]` for those of `events` that it selects.
     pub fn parse(text: &[u8], events: &[&EventFormat]) -> Result<Self, FilterError> {
+        Self::parse_with(text, events, None)
+    }
+
+    /// The positions of the events that `text` selects among `names`, each of which is a system and
+    /// a name. Only these events' formats are needed to [parse](Self::parse) it.
+    pub fn select(text: &[u8], names: &[(&str, &str)]) -> Result<Vec<usize>, FilterError> {
+        let selectors = &text[..memchr::memchr(b':', text).unwrap_or(text.len())];
+        let start = text.len() - without_bom(text).len();
+        select::events::<R>(selectors, start, names.iter().copied(), &mut Patterns::default())
+    }
+
+    /// As [`parse`](Self::parse), with names for the values of fields.
+    pub fn parse_with(
+        text: &[u8],
+        events: &[&EventFormat],
+        mut vocabulary: Option<Vocabulary<'_>>,
+    ) -> Result<Self, FilterError> {
         let (watch, start) = (Watch::start(), text.len() - without_bom(text).len());
         let no_memory = |_| FilterError::new(ErrorKind::OutOfMemory, 0..text.len());
         let colon = memchr::memchr(b':', text);
         let mut patterns = Patterns::default();
         let selectors = &text[..colon.unwrap_or(text.len())];
-        let selected = select::events(selectors, start, events, &mut patterns)?;
+        let names = events.iter().map(|event| (&*event.system, &*event.name));
+        let selected = select::events(selectors, start, names, &mut patterns)?;
         let mut rules = memory::with_capacity(selected.len()).map_err(no_memory)?;
         let Some(colon) = colon else {
             for event in selected {
@@ -76,7 +99,11 @@ impl<R: Regex> Filter<R> {
 
         let mut unknown_to_all: Option<Vec<std::ops::Range<usize>>> = None;
         for event in selected {
-            let (rule, unknown) = parse::rule(text, colon + 1, events[event], &mut patterns)?;
+            let mut own = vocabulary
+                .as_mut()
+                .map(|all| move |test: NameTest<'_>| all(NameTest { event, ..test }));
+            let own = own.as_mut().map(|own| own as Vocabulary<'_>);
+            let (rule, unknown) = parse::rule(text, colon + 1, events[event], &mut patterns, own)?;
             rules.push((event, rule));
             watch.check().map_err(no_memory)?;
             match &mut unknown_to_all {
@@ -96,6 +123,6 @@ impl<R: Regex> Filter<R> {
 impl<R: Regex> Rule<R> {
     /// Reads an expression, without selectors, for one event.
     pub fn parse(expression: &[u8], event: &EventFormat) -> Result<Self, FilterError> {
-        parse::rule(expression, 0, event, &mut Patterns::default()).map(|(rule, _)| rule)
+        parse::rule(expression, 0, event, &mut Patterns::default(), None).map(|(rule, _)| rule)
     }
 }

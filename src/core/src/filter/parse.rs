@@ -16,8 +16,8 @@ use super::lexer::{Token, token_at};
 use super::number::Check;
 use super::pattern::Patterns;
 use super::{
-    Arithmetic, Comparison, ErrorKind, FilterError, Literal, Node, Operand, Regex, Rule, Source,
-    Term, Test, TextOperator,
+    Arithmetic, Comparison, ErrorKind, FilterError, Literal, NameOperator, NameTest, Node, Operand,
+    Regex, Rule, Source, Term, Test, TextOperator, Vocabulary,
 };
 use crate::format::{EventFormat, Layout};
 use crate::limits::MAX_FILTER_OPERATORS;
@@ -27,17 +27,19 @@ type Result<T> = std::result::Result<T, FilterError>;
 
 /// Reads the expression that runs from `start` to the end of `text`. Also returns, in order, where
 /// it has names that are no field of the event.
-pub(super) fn rule<R: Regex>(
-    text: &[u8],
+pub(super) fn rule<'a, R: Regex>(
+    text: &'a [u8],
     start: usize,
-    event: &EventFormat,
-    patterns: &mut Patterns<R>,
+    event: &'a EventFormat,
+    patterns: &'a mut Patterns<R>,
+    vocabulary: Option<Vocabulary<'a>>,
 ) -> Result<(Rule<R>, Vec<Range<usize>>)> {
     let (token, span) = token_at(text, start)?;
     let mut parser = Parser {
         text,
         event,
         patterns,
+        vocabulary,
         token,
         span,
         operators: 0,
@@ -98,6 +100,7 @@ struct Parser<'a, R> {
     text: &'a [u8],
     event: &'a EventFormat,
     patterns: &'a mut Patterns<R>,
+    vocabulary: Option<Vocabulary<'a>>,
     token: Token,
     span: Range<usize>,
     operators: usize,
@@ -162,6 +165,10 @@ impl<R: Regex> Parser<'_, R> {
                     (Token::End, Unit::Condition(whole)) if outer.is_empty() => return Ok(whole),
                     (Token::End, _) => return self.fail(ErrorKind::Unclosed),
                     (Token::Open, _) => return self.fail(ErrorKind::ParenthesisAfterTest),
+                    (Token::Compare(_) | Token::Compute(_), _) if self.follows_named_test() => {
+                        let expected = r#"&& or ||; test flags as in a & "X|Y" or !(a & "X")"#;
+                        return self.fail(ErrorKind::Expected(expected));
+                    }
                     (Token::Compare(_) | Token::Compute(_), _) => {
                         let expected =
                             "&& or ||; arithmetic goes in parentheses, as in (a & 4) == 4";
@@ -240,11 +247,19 @@ impl<R: Regex> Parser<'_, R> {
     fn test(&mut self, left: Option<Operand>) -> Result<Unit> {
         let operator = self.token.clone();
         self.take_operator()?;
+        if let Some(test) = self.named_test(left.as_ref(), &operator)? {
+            self.advance()?;
+            return Ok(Unit::Condition(self.add_test(test)));
+        }
         let value = self.value()?;
         let unit = match (operator, left, value) {
             (Token::Compute(operator), left, value) => Unit::Sum(self.sum(left, operator, value)?),
             (_, _, Value::Name(Some(_))) => {
                 return self.fail(ErrorKind::Expected("a number or a string, not a field"));
+            }
+            // Another of the selected events may have the field, and a value of this name.
+            (_, None, Value::Name(None)) if self.vocabulary.is_some() => {
+                Unit::Condition(Condition::Constant(false))
             }
             (_, _, Value::Name(None)) => return self.fail(ErrorKind::NotAValue),
             (Token::Regex { .. }, _, Value::Number(_)) => {
@@ -258,6 +273,35 @@ impl<R: Regex> Parser<'_, R> {
         };
         self.advance()?;
         Ok(unit)
+    }
+
+    /// The test that ends with the current token, if the vocabulary takes it over.
+    fn named_test(&mut self, left: Option<&Operand>, token: &Token) -> Result<Option<Test<R>>> {
+        let Some(vocabulary) = &mut self.vocabulary else { return Ok(None) };
+        let Some(Source::Field(field, _)) = left.and_then(Operand::plain) else { return Ok(None) };
+        let (operator, token) = match token {
+            Token::Compare(Comparison::Equal | Comparison::NotEqual) => (NameOperator::Is, token),
+            Token::Compute(Arithmetic::And) => {
+                (NameOperator::Has, &Token::Compare(Comparison::Equal))
+            }
+            Token::Regex { .. } | Token::Glob => (NameOperator::Matches, token),
+            _ => return Ok(None),
+        };
+        let written = &self.text[self.span.clone()];
+        let (text, quote) = match &self.token {
+            Token::Quoted { text, .. } => (&text[..], Some(written[0])),
+            Token::Name if self.event.field_index(written).is_none() => (written, None),
+            _ => return Ok(None),
+        };
+        let test = NameTest { event: 0, field, operator, text, quote, position: self.span.start };
+        let Some(number) = vocabulary(test) else { return Ok(None) };
+        let value = Value::Text { text: text.to_vec(), single_quoted: false };
+        let named = Operand::new(Term::Source(Source::Named(number)));
+        self.comparison(named, token.clone(), value).map(Some)
+    }
+
+    fn follows_named_test(&self) -> bool {
+        matches!(self.tests.last(), Some(Test::Text { source: Source::Named(_), .. }))
     }
 
     /// Reads a value, and stays on its last token so that a fault is shown there.

@@ -14,6 +14,11 @@ pub trait Names {
     fn test_comm(&self, pid: i32, test: impl Fn(&[u8]) -> bool) -> bool;
     /// The name of the function that holds `address`.
     fn function(&self, address: u64) -> Option<Cow<'_, [u8]>>;
+    /// Answers the test to which a [`Vocabulary`](super::Vocabulary) gave `number`. If it has a
+    /// pattern, `matches` applies that.
+    fn test_named(&self, _number: usize, _matches: impl Fn(&[u8]) -> bool) -> Option<bool> {
+        None
+    }
 }
 
 /// What a rule says about a record.
@@ -209,6 +214,7 @@ impl Record<'_> {
                 let line = text.strip_suffix(b"\n").filter(|_| layout.trailing);
                 Some(test(text) || line.is_some_and(test))
             }
+            Source::Named(number) => names.test_named(*number, test),
             _ => {
                 let value = self.number(source)?;
                 if let Some(name) = names_function(source).then(|| names.function(value)).flatten()

@@ -2,15 +2,15 @@
 
 use super::pattern::Patterns;
 use super::{ErrorKind, FilterError, Regex};
-use crate::format::EventFormat;
 use crate::limits::MAX_FILTER_WORK;
 use crate::text::excerpt;
 
-/// The positions of the events that the selectors in `text[start..]` name, each once.
-pub(super) fn events<R: Regex>(
+/// The positions of the events that the selectors in `text[start..]` name, each once. An event
+/// is given as its system and its name.
+pub(super) fn events<'e, R: Regex>(
     text: &[u8],
     mut start: usize,
-    events: &[&EventFormat],
+    events: impl ExactSizeIterator<Item = (&'e str, &'e str)> + Clone,
     patterns: &mut Patterns<R>,
 ) -> Result<Vec<usize>, FilterError> {
     if text.len().saturating_mul(events.len()) > MAX_FILTER_WORK {
@@ -33,8 +33,8 @@ pub(super) fn events<R: Regex>(
         let second_name = names.next().transpose()?;
 
         let mut found = false;
-        for (position, event) in events.iter().enumerate() {
-            let (system, name) = (event.system.as_bytes(), event.name.as_bytes());
+        for (position, (system, name)) in events.clone().enumerate() {
+            let (system, name) = (system.as_bytes(), name.as_bytes());
             let matches = match &second_name {
                 Some(second_name) => first_name.is_match(system) && second_name.is_match(name),
                 None => first_name.is_match(system) || first_name.is_match(name),

@@ -13,7 +13,8 @@ enum Piece {
 }
 
 impl<R> Rule<R> {
-    /// The rule as an expression. `event` is the one that it was parsed for.
+    /// The rule as an expression. `event` is the one that it was parsed for, without a
+    /// [`Vocabulary`](super::Vocabulary).
     pub fn to_text(&self, event: &EventFormat) -> Vec<u8> {
         use Piece::Fixed;
         let mut out = Vec::new();
@@ -101,5 +102,6 @@ fn put_source(source: &Source, event: &EventFormat, out: &mut Vec<u8>) {
         Source::Field(index, _) => event.fields[*index].name.as_bytes(),
         Source::Comm(_) => b"COMM",
         Source::Cpu => b"CPU",
+        Source::Named(_) => b"?",
     });
 }

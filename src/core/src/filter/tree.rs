@@ -31,6 +31,9 @@ pub enum Source {
     Comm(Layout),
     /// `CPU`: the CPU that made the record.
     Cpu,
+    /// The names of a field's value, in a test that a [`Vocabulary`](super::Vocabulary) took over and
+    /// gave this number.
+    Named(usize),
 }
 
 impl Source {
@@ -40,14 +43,14 @@ impl Source {
                 bits: 8 * layout.size.clamp(1, 8),
                 signed: layout.flags.has(FieldFlags::SIGNED),
             },
-            Self::Comm(_) | Self::Cpu => Kind { bits: 32, signed: true },
+            Self::Comm(_) | Self::Cpu | Self::Named(_) => Kind { bits: 32, signed: true },
         }
     }
 
     pub(super) fn is_text(&self) -> bool {
         match self {
             Self::Field(_, layout) => layout.flags.has(FieldFlags::STRING) || layout.trailing,
-            Self::Comm(_) => true,
+            Self::Comm(_) | Self::Named(_) => true,
             Self::Cpu => false,
         }
     }

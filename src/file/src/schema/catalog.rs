@@ -15,7 +15,7 @@ const UNKNOWN: u32 = 0;
 
 /// Tells an event type from all others in the process: the number of its catalog in the high half,
 /// and its index there in the low half.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct TypeKey(u64);
 
 impl TypeKey {

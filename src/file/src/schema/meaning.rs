@@ -277,6 +277,14 @@ impl<'s> NameTable<'s> {
         }
         names
     }
+
+    /// Whether `event` has all the bits of the flag `name`, even if a wider mask takes them.
+    pub(crate) fn has_flag(self, event: &Event<'_>, name: &str) -> bool {
+        let value = self.used.value(event.bytes(), self.schema.kernel()).unwrap_or(0);
+        let mut set =
+            self.used.table.entries().iter().filter(|it| it.key != 0 && value & it.key == it.key);
+        self.is_flags() && set.any(|entry| entry.name() == name.as_bytes())
+    }
 }
 
 impl fmt::Debug for NameTable<'_> {

@@ -18,11 +18,12 @@ use tep_core::print::Program;
 use tep_core::{ByteOrder, Kernel, Machine};
 
 pub use self::builder::SchemaBuilder;
-pub(crate) use self::catalog::Catalog;
+pub(crate) use self::catalog::{Catalog, TypeKey};
 pub use self::event_type::EventType;
 pub use self::field::{Field, FieldKind};
 pub use self::meaning::{Meaning, NameTable, Unresolved};
 pub use self::pattern::NamePattern;
+pub(crate) use self::pattern::plain_names;
 pub(crate) use self::tables::Tables;
 pub use self::task_names::TaskNames;
 pub use self::type_map::TypeMap;

@@ -34,11 +34,6 @@ impl<'t> Context<'t> {
     pub fn new(trace: &'t Trace, prefixes: Vec<String>, options: &'t Options, origin: u64) -> Self {
         let (info, schema) = (trace.info(), trace.schema());
         let (kernel, is_perf) = (unstable::kernel(schema), info.is_perf());
-        // trace-cmd prints other clocks as plain numbers, even `boot`, which counts nanoseconds.
-        let is_in_seconds = |clock: &str| {
-            matches!(clock, "local" | "global" | "uptime" | "perf" | "tai" | "tsc2nsec")
-                || clock.starts_with("mono")
-        };
         Self {
             trace,
             kernel,
@@ -48,9 +43,7 @@ impl<'t> Context<'t> {
             settings: Settings::of(&options.plugin_options),
             prefixes,
             origin,
-            counts_seconds: is_perf
-                || info.converted_from_tsc
-                || info.clock.as_deref().is_none_or(is_in_seconds),
+            counts_seconds: info.is_shown_in_seconds(),
             is_perf,
             call_stacks: Mutex::default(),
             task_names: ShownNames::new(schema.task_names()),

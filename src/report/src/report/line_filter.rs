@@ -1,4 +1,4 @@
-//! Which events are printed: `--cpu`, `-F`, `-v`, `-I` and `-S`.
+//! Which events are printed: `-F`, `-v`, `-I` and `-S`.
 
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
@@ -10,11 +10,8 @@ use super::context::Context;
 /// Which events of one file get a line, by trace-cmd's rules. By default all do.
 #[derive(Debug, Default)]
 pub struct LineFilter {
-    /// Empty for all. The other CPUs are read too, since whether a call of the function graph
-    /// shares its line with its return depends on their records.
-    cpus: BTreeSet<u32>,
-    keeping: Vec<Filter>,
-    dropping: Vec<Filter>,
+    keeping: Option<Filter>,
+    dropping: Option<Filter>,
     drops_hard_irqs: bool,
     drops_soft_irqs: bool,
     /// The buffers and CPUs on which a filter has kept an event since the last stack.
@@ -22,19 +19,14 @@ pub struct LineFilter {
 }
 
 impl LineFilter {
-    /// Keeps only these CPUs, if there are any.
-    pub fn keep_cpus(&mut self, cpus: impl IntoIterator<Item = u32>) {
-        self.cpus.extend(cpus);
-    }
-
     /// Keeps only what this or another such filter matches, with the stack recorded after it.
     pub fn keep(&mut self, filter: Filter) {
-        self.keeping.push(filter);
+        join(&mut self.keeping, filter);
     }
 
     /// Drops what this filter matches.
     pub fn drop(&mut self, filter: Filter) {
-        self.dropping.push(filter);
+        join(&mut self.dropping, filter);
     }
 
     /// Drops what happened in a hard interrupt.
@@ -47,32 +39,26 @@ impl LineFilter {
         self.drops_soft_irqs = true;
     }
 
-    pub(super) fn passes_all(&self) -> bool {
-        self.cpus.is_empty()
-            && self.keeping.is_empty()
-            && self.dropping.is_empty()
+    /// Whether it drops nothing.
+    pub fn passes_all(&self) -> bool {
+        self.keeping.is_none()
+            && self.dropping.is_none()
             && !self.drops_hard_irqs
             && !self.drops_soft_irqs
     }
 
-    pub(super) fn has_cpu(&self, cpu: Option<u32>) -> bool {
-        self.cpus.is_empty() || cpu.is_some_and(|cpu| self.cpus.contains(&cpu))
-    }
-
     /// Must see every event, in order.
     pub(super) fn passes(&mut self, event: &Event<'_>, context: &Context) -> bool {
-        if !self.has_cpu(event.cpu()) {
-            return false;
-        }
-        // `COMM` is the name that the line would show.
+        // `COMM` is the name that the line would show, as in trace-cmd.
         let shown_name = OnceCell::new();
         let comm = || match event.pid().filter(|_| !context.is_perf) {
             Some(pid) => Some(&**shown_name.get_or_init(|| context.task_names.get(pid))),
             None => event.comm(),
         };
-        let any = |filters: &[Filter]| filters.iter().any(|it| it.matches_with_comm(event, comm));
+        let any =
+            |filters: &Option<Filter>| filters.iter().any(|it| it.matches_with_comm(event, comm));
         let mut passes = !any(&self.dropping);
-        if !self.keeping.is_empty() {
+        if self.keeping.is_some() {
             let place = (event.buffer(), event.cpu());
             if !any(&self.keeping) {
                 passes &= is_stack(event) && self.awaiting_stack.remove(&place);
@@ -87,6 +73,10 @@ impl LineFilter {
             && !(self.drops_hard_irqs && flags().in_hard_irq())
             && !(self.drops_soft_irqs && flags().in_soft_irq())
     }
+}
+
+fn join(all: &mut Option<Filter>, filter: Filter) {
+    *all = all.take().into_iter().chain([filter]).reduce(Filter::or);
 }
 
 fn is_stack(event: &Event<'_>) -> bool {

@@ -15,6 +15,7 @@ pub(crate) mod plugins;
 mod reader;
 mod sequence;
 mod task_names;
+mod unprinted;
 
 use std::io::{self, Write};
 
@@ -48,10 +49,10 @@ pub struct Input<'t> {
 pub struct Outcome {
     /// Where and why the file is cut or damaged.
     pub fault: Option<Error>,
-    /// How many gaps are not shown, because the record after them was filtered out.
-    pub hidden_gaps: u64,
     /// The gaps that only the kernel's statistics show. As in trace-cmd, they have no line.
     pub unlisted_gaps: Vec<tep_file::Lost>,
+    /// Whether any of its events got a line.
+    pub has_events: bool,
 }
 
 /// Prints the records of `inputs` in time order, and returns an outcome for each. `progress` is
@@ -63,7 +64,7 @@ pub fn report<'t>(
     progress: &(dyn Fn((u64, u64)) + Sync),
 ) -> io::Result<Vec<Outcome>> {
     let prefixes = context::Prefixes::of(&inputs);
-    let origin = if options.align_times { first_time(&inputs) } else { 0 };
+    let origin = if options.align_times { first_time(inputs.iter().map(|it| it.trace)) } else { 0 };
     let contexts: Vec<_> = (inputs.iter())
         .map(|input| Context::new(input.trace, prefixes.of_buffers(input), options, origin))
         .collect();
@@ -86,8 +87,8 @@ pub fn report<'t>(
 }
 
 /// The time of the first record, whether or not it is selected.
-fn first_time(inputs: &[Input<'_>]) -> u64 {
-    let firsts = inputs.iter().filter_map(|input| input.trace.records().next()?.ok());
+pub fn first_time<'t>(traces: impl IntoIterator<Item = &'t Trace>) -> u64 {
+    let firsts = traces.into_iter().filter_map(|trace| trace.records().next()?.ok());
     firsts.map(|record| record.time()).min().unwrap_or(0)
 }
 

@@ -2,55 +2,68 @@
 
 use tep_analysis::Analysis;
 use tep_analysis::descriptors::{Descriptors, Tracker};
-use tep_file::{Predicate, Record, Records, Result, Trace};
+use tep_file::{Event, Predicate, Record, Records, Result};
 
-pub(super) struct Reader<'t> {
+use super::context::Context;
+use super::unprinted::Unprinted;
+
+/// It reads every record, chosen or not: task names, descriptors, and whether a call of the function
+/// graph shares its line with its return all depend on the others.
+pub(super) struct Reader<'s, 't> {
     pub records: Records<'t>,
-    tracking: Option<Box<Tracking<'t>>>,
+    context: &'s Context<'t>,
+    unprinted: Unprinted<'t>,
+    /// `None` if every record is passed on as it is.
+    choice: Option<Box<Choice<'t>>>,
 }
 
-/// The tracker has to see every record, so with it the choice is applied here, afterwards.
-struct Tracking<'t> {
-    tracker: Tracker<'t>,
+struct Choice<'t> {
     wanted: Predicate,
+    tracker: Option<Tracker<'t>>,
     latest: Descriptors,
 }
 
-impl<'t> Reader<'t> {
-    pub fn new(trace: &'t Trace, wanted: Predicate, tracker: Option<Tracker<'t>>) -> Self {
-        let Some(tracker) = tracker else {
-            return Self { records: trace.records_where(wanted), tracking: None };
-        };
-        let tracking = Tracking { tracker, wanted, latest: Descriptors::default() };
-        Self { records: trace.records(), tracking: Some(Box::new(tracking)) }
+impl<'s, 't> Reader<'s, 't> {
+    pub fn new(context: &'s Context<'t>, wanted: Predicate, tracker: Option<Tracker<'t>>) -> Self {
+        let records = context.trace.records_where(wanted.widened());
+        let choice = (tracker.is_some() || !wanted.accepts_all())
+            .then(|| Box::new(Choice { wanted, tracker, latest: Descriptors::default() }));
+        Self { records, context, unprinted: Unprinted::new(context), choice }
     }
 
     /// The descriptors of the latest record, if it has any.
     #[inline]
     pub fn descriptors(&self) -> Option<&Descriptors> {
-        Some(&self.tracking.as_ref()?.latest).filter(|latest| !latest.is_empty())
+        Some(&self.choice.as_ref()?.latest).filter(|latest| !latest.is_empty())
+    }
+
+    /// Says that the latest event gets no line after all.
+    pub fn leave_out(&mut self, event: &Event<'t>) {
+        self.unprinted.learn(event, self.context);
+    }
+
+    fn next_wanted(&mut self) -> Option<Result<Record<'t>>> {
+        let choice = self.choice.as_mut()?;
+        self.records.find(|record| {
+            let Ok(record) = record else { return true };
+            if let Some(tracker) = &mut choice.tracker {
+                choice.latest = tracker.feed(record);
+            }
+            let is_wanted = choice.wanted.accepts(record);
+            if let (false, Record::Event(event)) = (is_wanted, record) {
+                self.unprinted.learn(event, self.context);
+            }
+            is_wanted
+        })
     }
 }
 
-impl<'t> Iterator for Reader<'t> {
+impl<'t> Iterator for Reader<'_, 't> {
     type Item = Result<Record<'t>>;
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
-        match &mut self.tracking {
-            None => self.records.next(),
-            Some(tracking) => tracking.next_wanted(&mut self.records),
-        }
-    }
-}
-
-impl<'t> Tracking<'t> {
-    fn next_wanted(&mut self, records: &mut Records<'t>) -> Option<Result<Record<'t>>> {
-        records.find(|record| {
-            let Ok(record) = record else { return true };
-            self.latest = self.tracker.feed(record);
-            self.wanted.accepts(record)
-        })
+        if self.choice.is_none() { self.records.next() } else { self.next_wanted() }
     }
 }
 

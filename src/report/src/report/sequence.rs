@@ -17,7 +17,7 @@ const BATCH_STEPS: usize = 2048;
 const BATCH_BYTES: u64 = 2 << 20;
 
 pub(super) struct Sequence<'s, 't> {
-    merged: Merged<'t, Reader<'t>>,
+    merged: Merged<'t, Reader<'s, 't>>,
     /// In the order of the merge's inputs.
     files: Vec<File<'s, 't>>,
     /// The [shown time](shown_time) of the latest line.
@@ -29,7 +29,7 @@ pub(super) struct Sequence<'s, 't> {
 struct File<'s, 't> {
     context: &'s Context<'t>,
     filter: Option<LineFilter>,
-    /// The gap just read. As in trace-cmd, it is printed only if the event after it is.
+    /// The gap just read. It waits for the event after it, whose line it changes.
     gap: Option<Lost>,
     /// What its reader had loaded at its latest record.
     loaded_bytes: u64,
@@ -38,11 +38,11 @@ struct File<'s, 't> {
 
 impl<'s, 't> Sequence<'s, 't> {
     pub fn new(contexts: &'s [Context<'t>], inputs: Vec<Input<'t>>) -> Self {
-        let split = |(context, Input { trace, wanted, filter, tracker, .. })| {
+        let split = |(context, Input { wanted, filter, tracker, .. })| {
             let filter = Some(filter).filter(|it: &LineFilter| !it.passes_all());
             let file =
                 File { context, filter, gap: None, loaded_bytes: 0, outcome: Outcome::default() };
-            (Reader::new(trace, wanted, tracker), file)
+            (Reader::new(context, wanted, tracker), file)
         };
         let (readers, files): (Vec<_>, _) = contexts.iter().zip(inputs).map(split).unzip();
         Self { merged: Merged::new(readers), files, previous_time: 0, is_finished: false }
@@ -103,9 +103,6 @@ impl<'s, 't> File<'s, 't> {
         next: Option<&tep_file::Result<Record>>,
         batch: &mut Batch<'s, 't>,
     ) {
-        if gap.cpu.is_some() && self.filter.as_ref().is_some_and(|it| !it.has_cpu(gap.cpu)) {
-            return;
-        }
         if gap.from_statistics {
             return self.outcome.unlisted_gaps.push(gap);
         }
@@ -129,16 +126,21 @@ impl<'s, 't> File<'s, 't> {
 
     /// `event` is the latest that `reader` gave.
     #[inline]
-    fn add_event(&mut self, event: Event<'t>, reader: &mut Reader<'t>, batch: &mut Batch<'s, 't>) {
+    fn add_event(
+        &mut self,
+        event: Event<'t>,
+        reader: &mut Reader<'s, 't>,
+        batch: &mut Batch<'s, 't>,
+    ) {
         let context = self.context;
-        if self.filter.as_mut().is_some_and(|filter| !filter.passes(&event, context)) {
-            self.outcome.hidden_gaps += u64::from(self.gap.take().is_some());
-            return;
-        }
         let follows_gap = self.gap.is_some();
         if follows_gap {
             self.gap.take().inspect(|gap| self.add_gap(gap, batch));
         }
+        if self.filter.as_mut().is_some_and(|filter| !filter.passes(&event, context)) {
+            return reader.leave_out(&event);
+        }
+        self.outcome.has_events = true;
 
         // Printing a `sched_switch` can name its own task, but only for later lines.
         let pid = event.pid().unwrap_or(-1);

@@ -79,6 +79,8 @@ impl Tree {
             Source::Field(index, _) => return Some(event.field(*index)),
             Source::Comm(_) => c"COMM",
             Source::Cpu => c"CPU",
+            // The C library parses without a vocabulary.
+            Source::Named(_) => return None,
         };
         let field = self.zeroed::<tep_format_field>(1)?;
         // SAFETY: the block is new.
