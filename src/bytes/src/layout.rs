@@ -109,6 +109,11 @@ impl Layout {
         Some(start..start + (location >> 16))
     }
 
+    /// Where one string of a probe's array of strings lies.
+    pub fn string(&self, index: u32) -> Self {
+        Self { offset: self.offset.saturating_add(index.saturating_mul(4)), size: 4, ..*self }
+    }
+
     /// Its data. `None` unless all of it is inside the record.
     #[inline]
     pub fn bytes<'a>(&self, record: &'a [u8], order: ByteOrder) -> Option<&'a [u8]> {

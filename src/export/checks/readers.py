@@ -37,7 +37,7 @@ def from_json(value: Any) -> Any:
 
 def json_row(text: bytes) -> Row:
     line = json.loads(text)
-    row = {f"common_{key}": line.get(key) for key in ("time", "cpu", "buffer", "pid", "comm", "text", "raw")}
+    row = {f"common_{key}": line.get(key) for key in ("time", "cpu", "buffer", "pid", "comm", "text", "raw", "extra")}
     if "lost" in line:
         row.update(line["lost"])
         name = LOST

@@ -1,7 +1,7 @@
 //! One value of an exported event: its name, its type and where it comes from.
 
 use tep_analysis::descriptors::Descriptors;
-use tep_file::{Array, Event, Field, FieldKind, Meaning, Sample, Value};
+use tep_file::{Array, Event, Field, FieldKind, Meaning, Sample, Strings, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Integer {
@@ -35,6 +35,7 @@ impl Type {
             FieldKind::Unsigned => Self::Number(integer(size, false)),
             FieldKind::Signed => Self::Number(integer(size, true)),
             FieldKind::Text => Self::Text,
+            FieldKind::Strings => Self::Texts,
             FieldKind::Array { element_size, signed, .. } => Self::Numbers {
                 element: integer(element_size, signed),
                 len: field.size().map(|size| size / usize::from(element_size)),
@@ -52,13 +53,15 @@ pub(crate) enum Cell<'a> {
     Bytes(&'a [u8]),
     Array(Array<'a>),
     Addresses(&'a [u64]),
-    /// Strings, each followed by a NUL.
-    Texts(&'a [u8]),
+    /// Each is followed by a NUL: see [`names`].
+    Names(&'a [u8]),
+    Strings(Strings<'a>),
 }
 
-/// The strings of [`Cell::Texts`].
-pub(crate) fn texts(joined: &[u8]) -> impl Iterator<Item = &[u8]> {
-    joined.split_inclusive(|&byte| byte == 0).map(|text| &text[..text.len() - 1])
+/// The elements of [`Cell::Names`], with `None` for a value that has no name.
+pub(crate) fn names(joined: &[u8]) -> impl Iterator<Item = Option<&[u8]>> {
+    let all = joined.split_inclusive(|&byte| byte == 0);
+    all.map(|name| (name.len() > 1).then(|| &name[..name.len() - 1]))
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -81,6 +84,8 @@ pub(crate) enum Origin<'t> {
     Text,
     /// The bytes of an event that has no format.
     Raw,
+    /// The bytes that follow the last field.
+    Extra,
     /// By its place in [`Descriptors::ROLES`].
     Descriptor(usize, DescriptorPart),
     Sample(Member),
@@ -131,9 +136,11 @@ impl Origin<'_> {
             Self::Common(field) | Self::Field(field) => match event.value(field) {
                 Ok(Value::Unsigned(number)) => Cell::Number(number),
                 Ok(Value::Signed(number)) => Cell::Number(number as u64),
+                Ok(Value::Text([])) if field.is_unread(event) => Cell::Null,
                 Ok(Value::Text(text)) => Cell::Text(text),
                 Ok(Value::Bytes(bytes)) => Cell::Bytes(bytes),
                 Ok(Value::Array(array)) => Cell::Array(array),
+                Ok(Value::Strings(strings)) => Cell::Strings(strings),
                 _ => Cell::Null,
             },
             Self::Pid => event.pid().map_or(Cell::Null, |pid| Cell::Number(pid as u64)),
@@ -152,7 +159,7 @@ impl Origin<'_> {
                         meaning.write_name(event, element, scratch);
                         scratch.push(0);
                     }
-                    Some(Cell::Texts(scratch))
+                    Some(Cell::Names(scratch))
                 }
                 value => value.ok().and_then(|value| {
                     meaning.write_name(event, value, scratch);
@@ -164,6 +171,10 @@ impl Origin<'_> {
                 Some(Cell::Text(scratch))
             }
             Self::Raw => (!event.bytes().is_empty()).then(|| Cell::Bytes(event.bytes())),
+            Self::Extra => {
+                let extra = event.event_type().undeclared_bytes(event.bytes());
+                (!extra.is_empty()).then_some(Cell::Bytes(extra))
+            }
             Self::Descriptor(role, part) => descriptors.all()[*role].and_then(|found| match part {
                 DescriptorPart::Number => Some(Cell::Number(found.fd() as u64)),
                 DescriptorPart::Name => found.name().ok().map(Cell::Text),

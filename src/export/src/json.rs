@@ -10,7 +10,7 @@ use tep_file::{Event, EventType, Lost, Record, Value};
 
 use crate::Error;
 use crate::batches::Batches;
-use crate::column::{Cell, Column, Integer, Origin, Row, SAMPLE_MEMBERS, Type, texts};
+use crate::column::{Cell, Column, Integer, Origin, Row, SAMPLE_MEMBERS, Type, names};
 use crate::plan::{PerKind, Plans};
 
 #[derive(Default)]
@@ -103,6 +103,7 @@ impl<'t> Template<'t> {
                 Origin::Name(..) => names.push(member(field)),
                 Origin::Text => optional.push(member("text")),
                 Origin::Raw => optional.push(member("raw")),
+                Origin::Extra => optional.push(member("extra")),
                 _ => {}
             }
         }
@@ -260,10 +261,15 @@ fn put_cell(cell: Cell, kind: Type, out: &mut Vec<u8>) {
             other => put_unsigned_or_null(other.as_u64(), out),
         }),
         Cell::Addresses(addresses) => put_list(addresses.iter().copied(), out, put_number),
-        Cell::Texts(joined) => put_list(texts(joined), out, |text, out| match text {
-            [] => out.extend_from_slice(b"null"),
-            text => put_text(text, out),
-        }),
+        Cell::Names(joined) => put_list(names(joined), out, put_text_or_null),
+        Cell::Strings(strings) => put_list(strings.iter(), out, put_text_or_null),
+    }
+}
+
+fn put_text_or_null(text: Option<&[u8]>, out: &mut Vec<u8>) {
+    match text {
+        Some(text) => put_text(text, out),
+        None => out.extend_from_slice(b"null"),
     }
 }
 

@@ -27,7 +27,7 @@ impl<'t> Plans<'t> {
         Self { trace, with_text, with_descriptors: TypeMap::new(trace.schema(), applies) }
     }
 
-    /// The columns of one kind of event. Their names are identifiers, and differ by more than case.
+    /// The columns of one kind of event. Their names differ by more than case.
     pub fn columns(&self, kind: &'t EventType) -> Vec<Column<'t>> {
         let schema = self.trace.schema();
         let meaning_of = |field| schema.meaning(field).expect("`kind` is of this trace");
@@ -67,6 +67,9 @@ impl<'t> Plans<'t> {
         } else if self.with_text || needs_text {
             columns.push(column("common_text", Type::Text, Origin::Text));
         }
+        if kind.has_open_end() {
+            columns.push(column("common_extra", Type::Bytes { len: None }, Origin::Extra));
+        }
         let roles = if self.with_descriptors[kind] { &Descriptors::ROLES[..] } else { &[] };
         for (index, role) in roles.iter().enumerate() {
             for (suffix, kind, part) in [
@@ -99,12 +102,8 @@ pub(crate) struct UniqueNames {
 }
 
 impl UniqueNames {
-    /// `wanted` as an identifier, with `_2`, `_3` and so on added if it is taken.
+    /// `wanted`, with `_2`, `_3` and so on added if it is taken.
     pub fn claim(&mut self, wanted: &str) -> String {
-        self.claim_as_is(&wanted.replace(|c: char| !c.is_ascii_alphanumeric(), "_"))
-    }
-
-    pub fn claim_as_is(&mut self, wanted: &str) -> String {
         let mut name = wanted.to_owned();
         while !self.taken.insert(name.to_ascii_lowercase()) {
             let suffix = self.suffixes.entry(wanted.to_ascii_lowercase()).or_insert(1);

@@ -89,7 +89,7 @@ pub use select::{Predicate, Selection, Time};
 pub use statistics::CpuStatistics;
 pub use suggestions::Suggestions;
 pub use trace::Trace;
-pub use value::{Array, Symbol, Value};
+pub use value::{Array, Strings, Symbol, Value};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/crate.md")]

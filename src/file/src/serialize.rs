@@ -18,7 +18,7 @@ impl Serialize for Record<'_> {
 
 /// As a struct of `time`, `cpu`, `buffer`, `pid`, `comm`, `system`, `event`, `fields` and, in
 /// perf.data, `sample`. `fields` maps each of the event's own fields to its [`Value`], or to none
-/// if the record is too short to hold it.
+/// if the record is too short to hold it or it is [unread](crate::Field::is_unread).
 ///
 /// ```
 /// # let trace = tep_file::Trace::open("../../capi-tests/fixtures/markers.dat")?;
@@ -55,7 +55,8 @@ impl Serialize for Fields<'_> {
         let fields = self.0.event_type().fields();
         let mut map = serializer.serialize_map(Some(fields.len()))?;
         for field in fields {
-            map.serialize_entry(field.name(), &field.read(self.0.bytes()))?;
+            let value = field.read(self.0.bytes()).filter(|_| !field.is_unread(self.0));
+            map.serialize_entry(field.name(), &value)?;
         }
         map.end()
     }
@@ -73,6 +74,9 @@ impl Serialize for Value<'_> {
                 None => serializer.serialize_bytes(bytes),
             },
             Self::Array(array) => serializer.collect_seq(array.iter()),
+            Self::Strings(strings) => {
+                serializer.collect_seq(strings.iter().map(|it| it.map(Value::Text)))
+            }
         }
     }
 }

@@ -4,7 +4,9 @@ use std::borrow::Cow;
 use std::fmt;
 
 use tep_core::ByteOrder;
+use tep_core::format::{FieldFlags, Layout};
 use tep_core::machine::sign_extend;
+use tep_core::text::until_nul;
 
 /// What a field holds in one event. It borrows from the event.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,6 +22,8 @@ pub enum Value<'e> {
     Bytes(&'e [u8]),
     /// An array of numbers.
     Array(Array<'e>),
+    /// A probe's array of strings.
+    Strings(Strings<'e>),
 }
 
 impl<'e> Value<'e> {
@@ -80,6 +84,17 @@ impl fmt::Display for Value<'_> {
                 }
                 f.write_str("]")
             }
+            Self::Strings(strings) => {
+                f.write_str("[")?;
+                for (index, string) in strings.iter().enumerate() {
+                    f.write_str(if index == 0 { "" } else { ", " })?;
+                    match string {
+                        Some(text) => write!(f, "{:?}", String::from_utf8_lossy(text))?,
+                        None => f.write_str("(fault)")?,
+                    }
+                }
+                f.write_str("]")
+            }
         }
     }
 }
@@ -103,6 +118,27 @@ impl<'e> Array<'e> {
                 true => Value::Signed(sign_extend(number, element.len())),
                 false => Value::Unsigned(number),
             }
+        })
+    }
+}
+
+/// The strings of a probe's argument of the type `string[N]` or `ustring[N]`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Strings<'e> {
+    pub(crate) record: &'e [u8],
+    /// Where in the record the words are that locate them, and how many.
+    pub(crate) offset: u32,
+    pub(crate) count: u16,
+    pub(crate) order: ByteOrder,
+}
+
+impl<'e> Strings<'e> {
+    /// Each string without its NUL, or `None` if the probe could not read it or the record lacks it.
+    pub fn iter(self) -> impl ExactSizeIterator<Item = Option<&'e [u8]>> + use<'e> {
+        let all = Layout { offset: self.offset, flags: FieldFlags::DYNAMIC, ..Layout::default() };
+        (0..self.count).map(move |index| {
+            let bytes = all.string(index.into()).bytes(self.record, self.order)?;
+            (!bytes.is_empty()).then(|| until_nul(bytes))
         })
     }
 }

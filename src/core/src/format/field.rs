@@ -22,8 +22,9 @@ pub struct Field {
 }
 
 impl Field {
-    /// Reads a line such as `field:char comm[16]; offset:8; size:16; signed:0;`.
-    pub(super) fn parse(line: &[u8]) -> Option<Self> {
+    /// Reads a line such as `field:char comm[16]; offset:8; size:16; signed:0;`. If it
+    /// `is_of_tracer`, it may be of an old kernel that calls its own fields `graph_ent.func`.
+    pub(super) fn parse(line: &[u8], is_of_tracer: bool) -> Option<Self> {
         let after_keyword = line.trim_ascii_start().strip_prefix(b"field")?.trim_ascii_start();
         let after_keyword = after_keyword.strip_prefix(b"special").unwrap_or(after_keyword);
         let rest = after_keyword.strip_prefix(b":")?;
@@ -37,7 +38,8 @@ impl Field {
             return None;
         }
 
-        let mut field = Self::declared(std::str::from_utf8(declaration.trim_ascii()).ok()?)?;
+        let mut field =
+            Self::declared(std::str::from_utf8(declaration.trim_ascii()).ok()?, is_of_tracer)?;
         field.layout.flags.set(FieldFlags::SIGNED, signed != 0);
         if size == 2 && field.layout.flags.has(FieldFlags::DYNAMIC) {
             // Kernels that locate data with two bytes have only strings, and give them no type.
@@ -48,7 +50,7 @@ impl Field {
         Some(field)
     }
 
-    fn declared(declaration: &str) -> Option<Self> {
+    fn declared(declaration: &str, is_of_tracer: bool) -> Option<Self> {
         let bytes = declaration.as_bytes();
         let first_bracket = bytes.iter().position(|&byte| byte == b'[');
         // The brackets follow the name of a fixed array, and the type of a dynamic one.
@@ -57,7 +59,10 @@ impl Field {
             _ => (bytes.len(), ""),
         };
         let named = bytes[..name_end].trim_ascii_end();
-        let name_start = named.iter().rposition(|&byte| !is_word_byte(byte))? + 1;
+        // A user event's field may have any word for a name.
+        let ends_type =
+            |&byte: &u8| matches!(byte, 0..=b' ' | b'*' | b']') || byte == b'.' && is_of_tracer;
+        let name_start = named.iter().rposition(ends_type)? + 1;
         let name = &declaration[name_start..named.len()];
         if name.is_empty() {
             return None;
@@ -88,6 +93,13 @@ impl Field {
     pub fn element_type(&self) -> &str {
         let name = self.type_name.split('[').next().unwrap_or_default();
         name.trim_start_matches("__data_loc").trim_start_matches("__rel_loc").trim()
+    }
+
+    /// For a probe's array of strings, `__data_loc char[][N]`, the `N`. Each string has a word that
+    /// locates it: see [`Layout::string`].
+    pub fn string_count(&self) -> Option<u32> {
+        let count = self.type_name.strip_suffix(']')?.strip_prefix("__data_loc char[][")?;
+        count.parse().ok().filter(|count| *count > 0 && *count == self.layout.size / 4)
     }
 
     /// The size of the field, or of one element if it is an array. It follows from the format's

@@ -21,7 +21,7 @@ impl HeaderPage {
         let mut header = Self::default();
         for (number, line) in numbered_lines(text) {
             let field =
-                Field::parse(line).ok_or_else(|| LineError::new(number, line, "a field"))?;
+                Field::parse(line, true).ok_or_else(|| LineError::new(number, line, "a field"))?;
             match field.name.as_str() {
                 "timestamp" => header.timestamp = field.layout,
                 "commit" => header.commit = field.layout,

@@ -75,9 +75,9 @@ impl EventFormat {
             return Err(FormatError::Field(excerpt(line)));
         }
         let mut fields = Vec::with_capacity(16);
-        read_fields(&mut rest, &mut fields)?;
+        read_fields(&mut rest, system, &mut fields)?;
         let common_count = fields.len();
-        read_fields(&mut rest, &mut fields)?;
+        read_fields(&mut rest, system, &mut fields)?;
         if let Some(last) = fields.last_mut() {
             last.layout.trailing = last.layout.size == 0;
         }
@@ -140,7 +140,7 @@ fn value_of<'a>(line: &'a [u8], key: &[u8]) -> Option<&'a [u8]> {
 }
 
 /// Reads field lines up to a blank line, which it takes, or the print format, which it leaves.
-fn read_fields(rest: &mut &[u8], fields: &mut Vec<Field>) -> Result<(), FormatError> {
+fn read_fields(rest: &mut &[u8], system: &str, fields: &mut Vec<Field>) -> Result<(), FormatError> {
     while !rest.trim_ascii_start().starts_with(b"print fmt") {
         let whole = *rest;
         let line = take_line(rest).ok_or(FormatError::Cut)?;
@@ -148,7 +148,10 @@ fn read_fields(rest: &mut &[u8], fields: &mut Vec<Field>) -> Result<(), FormatEr
             // The indentation of a field line that was cut off is no blank line.
             return if line.len() == whole.len() { Err(FormatError::Cut) } else { Ok(()) };
         }
-        fields.push(Field::parse(line).ok_or_else(|| FormatError::Field(excerpt(line)))?);
+        fields.push(
+            Field::parse(line, system == "ftrace")
+                .ok_or_else(|| FormatError::Field(excerpt(line)))?,
+        );
     }
     Ok(())
 }

@@ -16,13 +16,16 @@ use crate::text::until_nul;
 pub(super) struct FieldUse {
     pub(super) direct: Vec<DirectUse>,
     pub(super) bytes: ByteUse,
+    /// See [`Field::string_count`].
+    string_count: Option<u32>,
 }
 
 impl FieldUse {
     /// What is known of a field that the print format does not use.
     pub(super) fn by_declaration(field: &Field) -> Self {
         let is_text = matches!(field.element_type(), "char" | "const char");
-        Self { direct: Vec::new(), bytes: if is_text { ByteUse::Text } else { ByteUse::Either } }
+        let bytes = if is_text { ByteUse::Text } else { ByteUse::Either };
+        Self { direct: Vec::new(), bytes, string_count: field.string_count() }
     }
 }
 
@@ -104,6 +107,9 @@ impl<'a> RawPrinter<'a> {
     ) -> Content {
         let program = self.program;
         let (uses, byte_use) = match program.field_uses.get(field) {
+            Some(FieldUse { string_count: Some(count), .. }) => {
+                return print_strings(layout, *count, record, program.machine.order, out);
+            }
             Some(used) => (&used.direct[..], used.bytes),
             None => (&[][..], ByteUse::Text),
         };
@@ -206,6 +212,33 @@ pub(super) fn print_declared(
         }
         Some(value) => put_unsigned(value, out),
     }
+    Content::AsDeclared
+}
+
+/// Prints a probe's array of strings as the kernel does. One that it could not read has no length.
+#[cold]
+fn print_strings(
+    layout: &Layout,
+    count: u32,
+    record: &[u8],
+    order: ByteOrder,
+    out: &mut impl Sink,
+) -> Content {
+    let start = out.text().len();
+    for index in 0..count {
+        out.put_byte(if index == 0 { b'{' } else { b',' });
+        let string = layout.string(index).bytes(record, order).ok_or(Fault::Outside);
+        let has_room = out.text().len().saturating_sub(start) <= MAX_RECORD_TEXT;
+        match if has_room { string } else { Err(Fault::TooLong) } {
+            Ok([]) => out.put(b"(fault)"),
+            Ok(bytes) => [b"\"", until_nul(bytes), b"\""].into_iter().for_each(|it| out.put(it)),
+            Err(fault) => {
+                fault.print(out);
+                break;
+            }
+        }
+    }
+    out.put_byte(b'}');
     Content::AsDeclared
 }
 

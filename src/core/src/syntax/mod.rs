@@ -4,6 +4,7 @@ mod declarations;
 mod expressions;
 mod fold;
 mod lexer;
+mod odd_names;
 mod parser;
 mod statements;
 mod tree;
@@ -68,7 +69,10 @@ pub struct Syntax<'a> {
 impl<'a> Syntax<'a> {
     /// Parses the print format of an event.
     pub fn of(event: &'a EventFormat) -> Result<Self, SyntaxError> {
-        Self::parse(event.print_text.as_deref().ok_or(SyntaxError::Missing)?)
+        let text = event.print_text.as_deref().ok_or(SyntaxError::Missing)?;
+        let Some(masked) = odd_names::masked(text, event) else { return Self::parse(text) };
+        let Syntax { slots, format, arguments, lacks_precisions, .. } = Syntax::parse(&masked)?;
+        Ok(Self { text, slots, format: format.into_owned().into(), arguments, lacks_precisions })
     }
 
     /// Parses the text after `print fmt:`.

@@ -6,6 +6,7 @@ mod bprint;
 mod expressions;
 mod harness;
 mod helpers;
+mod odd_fields;
 mod old_kernels;
 mod pointers;
 mod raw_fields;

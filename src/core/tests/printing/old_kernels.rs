@@ -65,7 +65,7 @@ fn the_tracers_own_formats_take_the_fields_in_order() {
         program.print(&sample.record, &sample.kernel, &mut text);
         assert_eq!(text, b"7 <-- ff");
     }
-    sample.prints(&[(r#""%d <-- %x""#, "[FAILED TO PARSE] a=7 b=255")]);
+    sample.prints(&[(r#""%d <-- %x""#, "[FAILED TO PARSE] a=7 graph_ent.b=255")]);
 }
 
 #[test]

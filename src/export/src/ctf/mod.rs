@@ -1,5 +1,6 @@
 //! The Common Trace Format, version 1.8; `docs/ctf.md` is the contract.
 
+mod identifiers;
 mod metadata;
 mod payload;
 mod streams;

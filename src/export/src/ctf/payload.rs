@@ -4,8 +4,9 @@ use std::fmt::Write;
 
 use tep_file::{EventType, Value};
 
-use crate::column::{Cell, Column, Integer, Origin, Row, Type, texts};
-use crate::plan::{Plans, UniqueNames};
+use super::identifiers::Identifiers;
+use crate::column::{Cell, Column, Integer, Origin, Row, Type, names};
+use crate::plan::Plans;
 
 /// Something about a column that gives an event a class of its own.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -14,6 +15,8 @@ pub(super) enum Mark {
     Absent(u32),
     /// For an empty string, babeltrace2 2.0.4 shows that of an earlier event of the same class.
     Empty(u32),
+    /// The same for an element of an array.
+    EmptyElement(u32, u16),
 }
 
 pub(super) struct Layout<'t> {
@@ -36,7 +39,7 @@ impl<'t> Layout<'t> {
     /// The members of the payload's struct. Readers take one `_` off each name, which lets a field
     /// be called `align` or `event`.
     pub fn declare(&self, marks: &[Mark], out: &mut String) {
-        let mut unique = UniqueNames::default();
+        let mut unique = Identifiers::default();
         let state = self.state.as_ref().map(|_| unique.claim("prev_state"));
         let names: Vec<_> = self.columns.iter().map(|column| unique.claim(&column.name)).collect();
         let mut line = |kind: &str, name: &str, len: &str| {
@@ -60,7 +63,7 @@ impl<'t> Layout<'t> {
                     line(&element, name, &format!("[{}]", len.unwrap_or(0)))
                 }
                 Some(_) => {
-                    let count = unique.claim(&format!("{name}_len"));
+                    let count = unique.claim_anywhere(&format!("{name}_len"));
                     line("u32_t", &count, "");
                     line(&element, name, &format!("[_{count}]"));
                 }
@@ -98,10 +101,18 @@ impl<'t> Layout<'t> {
                     put_count(addresses.len(), None, out);
                     addresses.iter().for_each(|address| put_number(*address, 8, out));
                 }
-                (Cell::Texts(joined), _) => {
-                    put_count(texts(joined).count(), None, out);
-                    for text in texts(joined) {
-                        put_string(if text.is_empty() { b"?" } else { text }, &column.origin, out);
+                (Cell::Names(joined), _) => {
+                    put_count(names(joined).count(), None, out);
+                    names(joined)
+                        .for_each(|name| put_string(name.unwrap_or(b"?"), &column.origin, out));
+                }
+                (Cell::Strings(strings), _) => {
+                    put_count(strings.iter().len(), None, out);
+                    for (text, element) in strings.iter().zip(0..) {
+                        put_string(text.unwrap_or(b"(fault)"), &column.origin, out);
+                        marks.extend(
+                            (text == Some(b"")).then_some(Mark::EmptyElement(index, element)),
+                        );
                     }
                 }
                 _ => marks.push(Mark::Absent(index)),

@@ -173,7 +173,7 @@ impl<'a, 't> Collector<'a, 't> {
 
     fn add_table(&mut self, stem: &str, own: Vec<(String, Type)>, columns: Vec<Column<'t>>) {
         let place = PLACE_NAMES.into_iter().map(String::from).zip(PLACE_TYPES);
-        let path = self.folder.join(self.file_names.claim_as_is(stem) + ".parquet");
+        let path = self.folder.join(self.file_names.claim(stem) + ".parquet");
         let spec = TableSpec { path, columns: place.chain(own).collect() };
         let values = spec.columns.iter().map(|_| Values::default()).collect();
         self.tables.push(Pending { columns, values, spec: Some(spec), writer: 0 });

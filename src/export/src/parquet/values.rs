@@ -6,7 +6,7 @@ use parquet::data_type::ByteArray;
 use parquet::errors::Result;
 use tep_file::Value;
 
-use crate::column::{Cell, texts};
+use crate::column::{Cell, names};
 use crate::json::hex_digits;
 
 /// Parquet's definition levels. A value, or an empty list, is at `PRESENT`.
@@ -66,12 +66,8 @@ impl Values {
                 self.numbers.extend(array.iter().filter_map(Value::as_bits).map(|n| n as i64))
             }
             Cell::Addresses(addresses) => self.numbers.extend(addresses.iter().map(|n| *n as i64)),
-            Cell::Texts(joined) => texts(joined).for_each(|text| {
-                self.definitions.push(if text.is_empty() { NULL_ELEMENT } else { ELEMENT });
-                if !text.is_empty() {
-                    self.push_text(text);
-                }
-            }),
+            Cell::Names(joined) => names(joined).for_each(|name| self.push_element(name)),
+            Cell::Strings(strings) => strings.iter().for_each(|text| self.push_element(text)),
             _ => {}
         }
         self.definitions.extend(std::iter::repeat_n(ELEMENT, self.numbers.len() - numbers));
@@ -79,6 +75,11 @@ impl Values {
             self.definitions.push(PRESENT);
         }
         self.lists.push((start as u32, self.definitions.len() as u32));
+    }
+
+    fn push_element(&mut self, text: Option<&[u8]>) {
+        self.definitions.push(if text.is_some() { ELEMENT } else { NULL_ELEMENT });
+        text.into_iter().for_each(|text| self.push_text(text));
     }
 
     #[inline]

@@ -97,3 +97,19 @@ fn the_records_of_a_cut_file_are_followed_by_the_error() {
     assert!(text.lines().count() > 500);
     assert!(text.lines().last().unwrap().starts_with(r#"{"error":"the file is cut at byte "#));
 }
+
+#[test]
+fn probes_and_user_events_keep_their_names_signs_strings_and_payloads() {
+    for big_endian in [false, true] {
+        let lines = json_lines(export(&open(samples::user_defined(big_endian))).text());
+        assert_eq!(lines[0]["fields"], json!({"argv": ["ls", "ls", "ls"], "path": "ls"}));
+        assert_eq!(lines[1]["fields"], json!({"argv": ["ls", null, ""], "path": null}));
+        let sale = json!({
+            "order-id": 5, "Bool": 6, "_type": 7, "type": 8, "ticket": {"hex": "ffffffff"},
+            "_sums": [u32::MAX], "deltas": [-1, -1], "sums_len": 9,
+        });
+        assert_eq!((&lines[2]["fields"], &lines[2]["text"]), (&sale, &json!("5")));
+        let extra: Vec<_> = lines.iter().map(|line| line["extra"]["hex"].as_str()).collect();
+        assert_eq!(extra, [None, None, None, Some("53616c65")]);
+    }
+}

@@ -80,6 +80,38 @@ pub fn awkward(big_endian: bool) -> Vec<u8> {
     dat.bytes()
 }
 
+/// What users define: two events of a probe, and then two user events.
+pub fn user_defined(big_endian: bool) -> Vec<u8> {
+    let mut kernel = Kernel::new(big_endian, 8);
+    let probe = [("__data_loc char[][3] argv", 12, true), ("__data_loc char[] path", 4, true)];
+    kernel.systems.push(("kprobes", vec![format("exec", 1, &probe, r#""exec""#)]));
+    let user = [
+        ("u8 order-id", 1, false),
+        ("u8 Bool", 1, false),
+        ("u8 _type", 1, false),
+        ("u8 type", 1, false),
+        ("__data_loc u8 ticket[]", 4, true),
+        ("__data_loc u32[] _sums", 4, true),
+        ("__data_loc s16[] deltas", 4, true),
+        ("u32 sums_len", 4, false),
+    ];
+    kernel.systems.push(("user_events", vec![format("sale", 2, &user, r#""%u", REC->order-id"#)]));
+    let at = |offset: u64, len: u64| len << 16 | offset;
+    let exec = |places| record(big_endian, 1).numbers(4, places).raw(b"ls\0\0").done();
+    let sale = |rest: &[u8]| {
+        let mut out = record(big_endian, 2);
+        out.raw([5, 6, 7, 8]).numbers(4, &[at(28, 4), at(28, 4), at(28, 4), 9]);
+        out.raw([0xff; 4]).raw(rest).done()
+    };
+    let (whole, lacking) = ([at(24, 3); 4], [at(24, 3), at(27, 0), at(27, 1), at(27, 0)]);
+    let records = [exec(&whole), exec(&lacking), sale(&[0; 4]), sale(b"Sale")];
+    dat(
+        kernel,
+        vec![records.into_iter().zip(10..).map(|(it, time)| Item::Event(time, it)).collect()],
+    )
+    .bytes()
+}
+
 /// `count` ticks, numbered and timed from 0, which take turns on two CPUs.
 pub fn ticks(count: u64) -> Vec<u8> {
     let kernel = Kernel::new(false, 8);

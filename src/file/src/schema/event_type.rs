@@ -109,6 +109,22 @@ impl EventType {
         })
     }
 
+    /// Whether its records can go on after their fields: those of user events hold whatever the
+    /// program wrote. An EventHeader event declares only its header.
+    pub fn has_open_end(&self) -> bool {
+        self.has_format() && matches!(self.system(), "user_events" | "user_events_multi")
+    }
+
+    /// What follows the last field and its data in `record`, which is [one](crate::Event::bytes) of
+    /// this type, with any padding. It is empty if the type has no [open end](Self::has_open_end),
+    /// or if there are only as many zeros as padding could be.
+    pub fn undeclared_bytes<'r>(&self, record: &'r [u8]) -> &'r [u8] {
+        let ends = self.common_fields().iter().chain(self.fields()).map(|field| field.end(record));
+        let rest = record.get(ends.max().unwrap_or(0)..).unwrap_or_default();
+        let is_padding = rest.len() < 8 && rest.iter().all(|&byte| byte == 0);
+        if self.has_open_end() && !is_padding { rest } else { &[] }
+    }
+
     /// Its `format` file from tracefs; empty if it has none.
     pub fn format_text(&self) -> &[u8] {
         &self.source.text

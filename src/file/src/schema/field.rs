@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use tep_core::format::{self, EventFormat, FieldFlags, Layout};
 use tep_core::machine::sign_extend;
+use tep_core::scalar::Scalar;
 use tep_core::text::until_nul;
 use tep_core::{ByteOrder, Machine};
 
 use super::catalog::TypeKey;
 use super::text_fields::ArrayUses;
-use crate::{Array, Error, EventType, Value};
+use crate::{Array, Error, Event, EventType, Strings, Value};
 
 /// Which kind of [`Value`] a field has, in every event of its type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,6 +32,8 @@ pub enum FieldKind {
         /// Whether the elements are signed.
         signed: bool,
     },
+    /// [`Value::Strings`].
+    Strings,
 }
 
 /// A member of an [event type](crate::EventType). [`Event::value`](crate::Event::value) reads it.
@@ -103,6 +106,22 @@ impl Field {
         (!varies).then_some(self.layout.size as usize)
     }
 
+    /// Whether it is a string that the kernel could not read for `event`, as happens to a probe when
+    /// the memory is paged out. The kernel prints `(fault)`. Its value is then an empty string.
+    pub fn is_unread(&self, event: &Event<'_>) -> bool {
+        // The length of a string that was read counts its NUL.
+        self.kind == FieldKind::Text
+            && self.layout.flags.has(FieldFlags::DYNAMIC)
+            && event.can_read(self)
+            && self.layout.bytes(event.bytes(), self.order).is_some_and(<[u8]>::is_empty)
+    }
+
+    /// Where it and its data end in `record`.
+    pub(super) fn end(&self, record: &[u8]) -> usize {
+        let data_end = self.layout.extent(record, self.order).map_or(0, |data| data.end);
+        data_end.max(self.offset() + self.layout.size as usize)
+    }
+
     pub(super) fn reads_like(&self, other: &Self) -> bool {
         let way = |it: &Self| (it.kind, it.layout, it.count, it.order);
         self.name() == other.name() && way(self) == way(other)
@@ -138,6 +157,11 @@ impl Field {
                 }
                 Value::Array(Array { bytes, element_size, signed, order })
             }
+            FieldKind::Strings => {
+                record.get(self.offset()..)?.get(..layout.size as usize)?;
+                let count = (layout.size / 4).try_into().ok()?;
+                Value::Strings(Strings { record, offset: layout.offset, count, order })
+            }
         })
     }
 }
@@ -153,6 +177,16 @@ fn kind_of(field: &format::Field, machine: Machine, shown_as_text: Option<bool>)
             _ => FieldKind::Bytes,
         };
     }
+    if field.string_count().is_some() {
+        return FieldKind::Strings;
+    }
+    // The kernel calls a field of a synthetic or user event signed unless its type starts with `u`,
+    // which `__data_loc u8[]` does not.
+    let signed = match Scalar::named(element) {
+        _ if !signed || !layout.flags.has(FieldFlags::DYNAMIC) => signed,
+        Some(scalar) => scalar.on(machine.long_size).signed,
+        None => false,
+    };
     let is_struct = element.starts_with("struct ") && !element.ends_with('*');
     let size = field.element_size(machine).unwrap_or(0);
     match size {
