@@ -9,6 +9,13 @@ use tep_file::Trace;
 
 use crate::failure::{Failure, warn};
 
+const HOW_TO_RECORD: &str = "\
+If tracefs's events/syscalls/sys_enter_openat/format has the field __filename_val, record with
+  trace-cmd record -e syscalls -e task_newtask -e 'sched_process_*' COMMAND
+On an older kernel, add a probe, and record with -e probes:open as well:
+  echo 'p:probes/open do_sys_openat2 dfd=$arg1:s32 path=+0($arg2):ustring' >>/sys/kernel/tracing/kprobe_events
+perf record takes the same events. --fd-snapshot names the files that were open already.";
+
 #[derive(Debug, Args)]
 #[command(next_help_heading = "File names")]
 pub struct FilesArgs {
@@ -57,8 +64,12 @@ impl FilesArgs {
         let options =
             Options { arch: self.arch, snapshot: snapshot.as_ref(), survey: Some(&survey) };
         let tracker = Tracker::new(trace, options).map_err(|error| Failure::file(path, error))?;
-        if !survey.has_calls() {
-            warn(format_args!("{}: --files found no system calls to name", path.display()));
+        // A snapshot has the paths, unless the trace opens more files.
+        let lacks_paths = !survey.has_paths() && (snapshot.is_none() || survey.has_opens());
+        if !survey.has_calls() || lacks_paths {
+            let lacking =
+                if survey.has_calls() { "paths of opened files" } else { "system calls to name" };
+            warn(format_args!("{}: --files found no {lacking}\n{HOW_TO_RECORD}", path.display()));
         }
         Ok(Some(tracker))
     }

@@ -120,3 +120,17 @@ fn a_real_listing_of_proc_is_understood() {
     ));
     assert!(text.contains("file=0</dev/zero>"), "{text}");
 }
+
+#[test]
+fn a_trace_without_paths_says_how_to_record_them() {
+    let errors = |trace| shell(&format!("$tep report --files {trace} 2>&1 >/dev/null")).0;
+    assert_eq!(errors("$trace"), "");
+    // Without the fields for paths, this is an older kernel's recording with no probe.
+    let (text, _) = shell(
+        "LC_ALL=C sed 's/name_val;/name_was;/; s/ path;/ none;/' $trace >old; $tep report --files old 2>&1 >/dev/null",
+    );
+    assert!(text.starts_with("tep: old: --files found no paths of opened files\n"), "{text}");
+    let docs = include_str!("../../../docs/files.md");
+    let commands: Vec<_> = text.lines().filter_map(|line| line.strip_prefix("  ")).collect();
+    assert!(commands.len() == 2 && commands.iter().all(|line| docs.contains(line)), "{text}");
+}

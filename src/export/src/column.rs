@@ -176,7 +176,7 @@ impl Origin<'_> {
                 (!extra.is_empty()).then_some(Cell::Bytes(extra))
             }
             Self::Descriptor(role, part) => descriptors.all()[*role].and_then(|found| match part {
-                DescriptorPart::Number => Some(Cell::Number(found.fd() as u64)),
+                DescriptorPart::Number => found.fd().map(|fd| Cell::Number(fd as u64)),
                 DescriptorPart::Name => found.name().ok().map(Cell::Text),
                 DescriptorPart::Unknown => {
                     found.name().err().map(|why| Cell::Text(why.code().as_bytes()))

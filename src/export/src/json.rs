@@ -193,7 +193,7 @@ fn put_descriptors(descriptors: &Descriptors, out: &mut Vec<u8>) {
         let Some(descriptor) = descriptor else { continue };
         put_key(role, out);
         out.extend_from_slice(b"{\"fd\":");
-        put_number(descriptor.fd(), out);
+        put_unsigned_or_null(descriptor.fd().map(|fd| fd as u64), out);
         put_key(if descriptor.name().is_ok() { "name" } else { "unknown" }, out);
         put_text(descriptor.name().unwrap_or_else(|reason| reason.code().as_bytes()), out);
         out.push(b'}');

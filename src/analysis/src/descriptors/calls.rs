@@ -8,6 +8,7 @@ const NUMBERS: &str = include_str!("numbers.txt");
 const O_CLOEXEC: u64 = 0x8_0000;
 /// What an open with `O_TMPFILE` makes. Its path is only that of a directory.
 pub(super) const TMPFILE: &str = "[tmpfile]";
+pub(super) const IO_URING: &str = "[io_uring]";
 
 /// An architecture whose system call numbers are known. It parses from what `uname -m` prints.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -137,9 +138,29 @@ impl Call {
         self.0.starts_with("execve")
     }
 
+    /// Whether it opens a file by its path.
+    pub fn opens(self) -> bool {
+        matches!(self.effect(&[0; 6], None), Effect::Open(_))
+    }
+
+    pub fn is_openat2(self) -> bool {
+        self.0 == "openat2"
+    }
+
     pub fn meaning(self, args: &[u64; 6], arch: Option<Arch>) -> Meaning {
         const MAP_ANONYMOUS: u64 = 0x20;
+        const IORING_ENTER_REGISTERED_RING: u64 = 0x10;
+        const IORING_REGISTER_USE_REGISTERED_RING: u64 = 1 << 31;
+        const KEXEC_FILE_UNLOAD: u64 = 1;
+        const KEXEC_FILE_NO_INITRAMFS: u64 = 4;
         let (file, target) = match self.0 {
+            // With these flags, an argument is an index or is not used.
+            "io_uring_enter" if args[3] & IORING_ENTER_REGISTERED_RING != 0 => (None, None),
+            "io_uring_register" if args[1] & IORING_REGISTER_USE_REGISTERED_RING != 0 => {
+                (None, None)
+            }
+            "kexec_file_load" if args[4] & KEXEC_FILE_UNLOAD != 0 => (None, None),
+            "kexec_file_load" if args[4] & KEXEC_FILE_NO_INITRAMFS != 0 => (Some(0), None),
             "copy_file_range" | "splice" | "epoll_ctl" | "linkat" | "renameat" | "renameat2"
             | "move_mount" => (Some(0), Some(2)),
             "tee" | "kexec_file_load" => (Some(0), Some(1)),
@@ -229,7 +250,7 @@ impl Call {
             "userfaultfd" => create("[userfaultfd]", flag(0)),
             "perf_event_open" => create("[perf_event]", Flag(4, 8)),
             "pidfd_open" => create("[pidfd]", always),
-            "io_uring_setup" => create("[io_uring]", always),
+            "io_uring_setup" => create(IO_URING, always),
             "mq_open" => create("[mqueue]", always),
             "landlock_create_ruleset" if args[2] as u32 == 0 => create("[landlock]", always),
             "fsopen" => create("[fscontext]", Flag(1, 1)),

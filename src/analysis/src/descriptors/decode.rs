@@ -79,6 +79,14 @@ impl<'t> Decoder<'t> {
         )
     }
 
+    /// Whether events of this type have the path that a file is opened by.
+    pub fn has_paths(&self, kind: &EventType) -> bool {
+        match &self.roles[kind] {
+            Some((Role::Enter { call, path, .. }, _)) => path.is_some() && call.opens(),
+            role => matches!(role, Some((Role::Path { .. }, _))),
+        }
+    }
+
     /// The task, and its process if perf recorded that. In a pid namespace perf numbers tasks
     /// differently from the tracepoints, whose numbers count here.
     pub fn task(&self, event: &Event) -> Option<TaskIds> {

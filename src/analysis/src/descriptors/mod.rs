@@ -2,6 +2,7 @@
 
 mod calls;
 mod decode;
+mod entries;
 mod snapshot;
 mod survey;
 mod table;
@@ -46,6 +47,8 @@ pub enum Unknown {
     CloseOnExec,
     /// It may have been closed by another thread.
     OtherThread,
+    /// It was opened by `openat2`, which may have taken its absolute path as below a directory.
+    InRoot,
     /// A kind of event that is needed was not recorded.
     Incomplete,
 }
@@ -65,6 +68,7 @@ impl Unknown {
             Self::UnseenOpen => ("unseen_open", "closed, or not seen to be opened"),
             Self::CloseOnExec => ("close_on_exec", "perhaps closed on exec"),
             Self::OtherThread => ("other_thread", "perhaps closed by another thread"),
+            Self::InRoot => ("in_root", "perhaps opened below another root"),
             Self::Incomplete => ("incomplete", "needed events were not recorded"),
         }
     }
@@ -79,13 +83,13 @@ impl fmt::Display for Unknown {
 /// A descriptor, and what it stood for when the call was made.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Descriptor {
-    fd: i32,
+    fd: Option<i32>,
     name: table::Name,
 }
 
 impl Descriptor {
-    /// Its number.
-    pub fn fd(&self) -> i32 {
+    /// Its number, unless this is the exit of a call whose entry is not in the trace.
+    pub fn fd(&self) -> Option<i32> {
         self.fd
     }
 

@@ -6,7 +6,7 @@ use std::fmt;
 use tep_file::{Error, EventType, Record, Trace, TypeMap};
 
 use super::Arch;
-use super::decode::Decoder;
+use super::decode::{Decoder, Step};
 use crate::Analysis;
 
 /// What a [`Tracker`](super::Tracker) does better for knowing beforehand: which events occur, and
@@ -25,6 +25,7 @@ pub struct Survey<'t> {
     /// The time of the latest event of each buffer and CPU that filled up and then dropped events.
     before_dropping: BTreeMap<(usize, Option<u32>), u64>,
     is_damaged: bool,
+    has_opens: bool,
 }
 
 impl<'t> Survey<'t> {
@@ -39,12 +40,23 @@ impl<'t> Survey<'t> {
             gaps: Vec::new(),
             before_dropping: dropping.map(|it| ((it.buffer, Some(it.cpu)), 0)).collect(),
             is_damaged: false,
+            has_opens: false,
         }
     }
 
     /// Whether it has seen any system call that could have descriptors.
     pub fn has_calls(&self) -> bool {
         self.seen.values().flatten().any(|kind| self.decoder.is_call(kind))
+    }
+
+    /// Whether it has seen any call that opens a file.
+    pub fn has_opens(&self) -> bool {
+        self.has_opens
+    }
+
+    /// Whether it has seen any event with the path that a file is opened by.
+    pub fn has_paths(&self) -> bool {
+        self.seen.values().flatten().any(|kind| self.decoder.has_paths(kind))
     }
 
     pub(super) fn has_seen(&self, kind: &EventType) -> bool {
@@ -75,6 +87,8 @@ impl<'t> Analysis<'t> for Survey<'t> {
             Record::Event(event) => {
                 let kind = event.event_type();
                 self.seen[kind] = Some(kind);
+                self.has_opens = self.has_opens
+                    || matches!(self.decoder.step(event), Some(Step::Enter { call: Some(call), .. } | Step::Exit { call: Some(call), .. }) if call.opens());
                 self.is_followed[event.buffer()] |= self.decoder.is_relevant(kind);
                 if let Some(last) = self.before_dropping.get_mut(&(event.buffer(), event.cpu())) {
                     *last = event.time();

@@ -1,12 +1,15 @@
 //! One task, and what its system calls do to its tables.
 
-use super::calls::{Call, Effect, Meaning};
+use super::calls::{Call, Effect, IO_URING, Meaning};
+use super::entries::Change;
 use super::table::{AT_FDCWD, Entry, Name, SharedTable, Table, UnattributedCloses};
 use super::{Descriptor, Descriptors, Unknown};
 
 pub(super) const CLONE_FS: u64 = 0x200;
 pub(super) const CLONE_FILES: u64 = 0x400;
 const PATH_MAX: usize = 4096;
+/// How many rings of io_uring a task can register.
+const REGISTERED_RINGS: i32 = 16;
 
 #[derive(Clone, Debug)]
 pub(super) struct Task {
@@ -92,7 +95,10 @@ impl Task {
     }
 
     pub fn exec(&mut self, unattributed: &UnattributedCloses, sharers_known: bool) {
-        self.unshare(CLONE_FILES | CLONE_FS, unattributed, sharers_known);
+        // An exec ends the other threads, known or not. But a process that shares the working
+        // directory goes on doing so.
+        let directory = if self.directory.is_shared() { 0 } else { CLONE_FS };
+        self.unshare(CLONE_FILES | directory, unattributed, sharers_known);
         self.files.lock().exec();
     }
 
@@ -113,7 +119,7 @@ impl Task {
         let mut files = self.files.lock();
         let describe = |arg: Option<usize>| {
             let fd = Some(args[arg?] as i32).filter(|fd| *fd >= 0)?;
-            Some(Descriptor { fd, name: files.get(fd, unattributed).name })
+            Some(Descriptor { fd: Some(fd), name: files.get(fd, unattributed).name })
         };
         call.shown.file = describe(call.meaning.file);
         call.shown.target = describe(call.meaning.target);
@@ -121,8 +127,7 @@ impl Task {
         let [first, second] = [args[0] as i32, args[1] as i32];
         match effect {
             Effect::Close if first >= 0 => {
-                call.close_times =
-                    (unattributed.by_fd.get(&first).map_or(0, |time| *time), unattributed.now);
+                call.close_times = (unattributed.last_single(first), unattributed.now);
                 files.replace(first, closed, unattributed);
             }
             Effect::DupOnto(_) if second >= 0 && first != second => {
@@ -135,13 +140,12 @@ impl Task {
             }
             Effect::CloseRange if first >= 0 && first as u32 <= second as u32 => {
                 let range = first..=if second < 0 { i32::MAX } else { second };
-                files.change_range(range, unattributed, |entry| {
-                    match args[2] & CLOSE_RANGE_CLOEXEC {
-                        0 => *entry = closed.clone(),
-                        // If the call fails this forgets a name at the next exec, which is safe.
-                        _ => entry.cloexec = Some(true),
-                    }
-                });
+                let change = match args[2] & CLOSE_RANGE_CLOEXEC {
+                    0 => Change::Close,
+                    // If the call fails this forgets a name at the next exec, which is safe.
+                    _ => Change::SetCloexec,
+                };
+                files.change_range(range, unattributed, change);
             }
             Effect::Chdir | Effect::Fchdir | Effect::Chroot => {
                 let mut directory = self.directory.lock();
@@ -173,6 +177,12 @@ impl Task {
                 let directory = self.directory.lock().get(AT_FDCWD, unattributed).name;
                 (resolve(call, directory.ok().as_deref()), cloexec)
             }
+            // With a flag that is not in the trace, the result is an index of the task's rings.
+            Effect::Create(Some(IO_URING), _)
+                if fd < REGISTERED_RINGS && self.files.lock().is_open(fd, unattributed) =>
+            {
+                return;
+            }
             Effect::Create(name, cloexec) => {
                 (name.map(|name| name.as_bytes().into()).ok_or(Unknown::NoName), cloexec)
             }
@@ -198,7 +208,7 @@ impl Task {
             Effect::Exec => return self.exec(unattributed, sharers_known),
             _ => return,
         };
-        call.shown.result = Some(Descriptor { fd, name: name.clone() });
+        call.shown.result = Some(Descriptor { fd: Some(fd), name: name.clone() });
         self.files.lock().set(fd, Entry { name, cloexec: cloexec.of(&call.args), opened });
     }
 
@@ -211,8 +221,9 @@ impl Task {
             // often close thousands of numbers in turn.
             (Effect::Close, _) if result == -EBADF && call.entered != 0 => {
                 let (before, own) = call.close_times;
-                let last = unattributed.by_fd.get_mut(&(call.args[0] as i32));
-                last.into_iter().filter(|last| **last == own).for_each(|last| *last = before);
+                if unattributed.last_single(call.args[0] as i32) == own {
+                    unattributed.set_last_single(call.args[0] as i32, before);
+                }
             }
             _ => {}
         }
@@ -224,7 +235,12 @@ impl Task {
 fn resolve(call: &Invocation, working_directory: Option<&[u8]>) -> Name {
     let path = call.path.clone()?;
     if path.starts_with(b"/") {
-        return Ok(path);
+        // `RESOLVE_IN_ROOT` makes the directory the root, and the flags of `openat2` are not in the
+        // trace. A probe alone does not tell that call from `openat`.
+        let may_be_root = |directory: &Descriptor| directory.name() != Ok(b"/");
+        let may_be_in_root = call.call.is_none_or(Call::is_openat2)
+            && call.shown.file.as_ref().is_some_and(may_be_root);
+        return if may_be_in_root { Err(Unknown::InRoot) } else { Ok(path) };
     }
     let mut name = match &call.shown.file {
         Some(directory) => directory.name.clone()?.to_vec(),

@@ -6,7 +6,7 @@ use super::calls::{Arch, Call, Cloexec, Effect, Meaning, TMPFILE};
 use super::decode::Step;
 use super::table::{AT_FDCWD, Entry, UnattributedCloses};
 use super::task::{CLONE_FILES, CLONE_FS, Invocation, Task};
-use super::{Descriptors, Snapshot, Unknown};
+use super::{Descriptor, Descriptors, Snapshot, Unknown};
 
 /// What the recording is able to show.
 #[derive(Clone, Copy)]
@@ -37,8 +37,8 @@ impl Tasks {
         for (pid, process) in snapshot.iter().flat_map(|snapshot| &snapshot.processes) {
             let threads_known = coverage.forks && !process.threads.is_empty();
             let task = Task::new(Unknown::BeforeRecording, threads_known);
-            for (&fd, name) in &process.names {
-                let cloexec = process.cloexec.get(&fd).copied();
+            for (fd, name) in process.names.iter() {
+                let cloexec = process.cloexec.get(fd).copied();
                 let entry = Entry { name: Ok(name[..].into()), cloexec, opened: Some(0) };
                 match fd {
                     AT_FDCWD if coverage.chdirs => task.directory.lock().set(fd, entry),
@@ -59,6 +59,8 @@ impl Tasks {
     /// Forgets everything, because events are missing.
     pub fn forget(&mut self) {
         self.tasks.clear();
+        // Clearing takes as long as the map is large, and is done for each event in a gap.
+        self.tasks.shrink_to(1);
         self.unseen_task_reason = Unknown::LostEvents;
     }
 
@@ -114,13 +116,13 @@ impl Tasks {
                     task.call = None;
                     return Descriptors::default();
                 };
-                let unseen = entry_unseen(call, *arch, self.unseen_task_reason);
+                let unseen = || entry_unseen(call, *arch, self.unseen_task_reason);
                 let is_same = |known: &Invocation| {
-                    let opens = matches!(unseen.meaning.effect, Effect::Open(_));
-                    known.call.map_or(opens, |known| known == call)
+                    let opens = || matches!(unseen().meaning.effect, Effect::Open(_));
+                    known.call.map_or_else(opens, |known| known == call)
                         && known.exited & source(is_raw) == 0
                 };
-                let mut current = task.call.take().filter(is_same).unwrap_or(unseen);
+                let mut current = task.call.take().filter(is_same).unwrap_or_else(unseen);
                 if current.exited == 0 {
                     task.exit(&mut current, result, unattributed, *forks);
                     if !*chdirs {
@@ -232,8 +234,15 @@ fn entry_unseen(call: Call, arch: Option<Arch>, reason: Unknown) -> Invocation {
         effect @ (Effect::Exec | Effect::Chdir | Effect::Fchdir) => effect,
         _ => Effect::None,
     };
+    let usual = call.meaning(&[0; 6], arch);
+    let reason = if reason == Unknown::LostEvents { reason } else { Unknown::Incomplete };
     let mut call =
         Invocation::new(Some(call), args, Meaning { file: None, target: None, effect }, 0);
-    call.path = Err(if reason == Unknown::LostEvents { reason } else { Unknown::Incomplete });
+    call.path = Err(reason);
+    // An open seldom takes a directory, and its result gives the reason already.
+    if !matches!(usual.effect, Effect::Open(_)) {
+        let unknown = |_| Descriptor { fd: None, name: Err(reason) };
+        (call.shown.file, call.shown.target) = (usual.file.map(unknown), usual.target.map(unknown));
+    }
     call
 }

@@ -1,6 +1,6 @@
 //! The descriptor tracker.
 
-use tep_analysis::descriptors::{Error, Snapshot};
+use tep_analysis::descriptors::{Error, Snapshot, Unknown};
 
 use crate::recording::{AT_FDCWD, Kind, Recording};
 
@@ -248,4 +248,62 @@ fn only_a_survey_knows_of_a_gap_while_it_lasts() {
     assert_eq!(r.reads()[1], "?lost_events");
     r.is_surveyed = false;
     assert_eq!(r.reads()[1], "/a");
+}
+
+#[test]
+fn exec_keeps_a_shared_working_directory() {
+    const CLONE_FS: i64 = 0x200;
+    let mut r = Recording::new();
+    r.chdir(1, "/old", 0).spawn(1, 2, CLONE_FS).spawn(1, 3, 0).exec(2).exec(3).chdir(1, "/new", 0);
+    r.open(2, "f", 3).read(2, &[3]).open(3, "f", 3).read(3, &[3]);
+    assert_eq!(r.reads(), ["/new/f", "/old/f"]);
+}
+
+#[test]
+fn an_index_of_a_ring_is_no_descriptor() {
+    let mut r = Recording::new();
+    r.open(1, "/dev/null", 0).call(1, 425, &[8], 3).call(1, 425, &[8], 0).call(1, 425, &[8], 1);
+    r.call(1, 426, &[0, 1, 1, 16], 1).call(1, 427, &[0, 1 << 31 | 2], 0).call(1, 426, &[3], 0);
+    let named: Vec<_> =
+        r.descriptors().unwrap()[4..].iter().map(|(_, it)| !it.is_empty()).collect();
+    assert_eq!(named, [&[false, true][..], &[false; 8], &[true; 2]].concat());
+    assert_eq!(r.read(1, &[0, 1, 3]).reads(), ["/dev/null", "?before_recording", "[io_uring]"]);
+}
+
+#[test]
+fn an_absolute_path_of_openat2_may_be_below_its_directory() {
+    let mut r = Recording::new();
+    r.open(1, "/srv", 3).open(1, "/", 4).openat(1, 3, "/a", 0, 5);
+    for (at, path, fd) in [(3, "/a", 6), (4, "/a", 7), (AT_FDCWD, "/a", 8), (3, "a", 9)] {
+        r.enter(1, 437, &[at]).event(1, Kind::Probe, &[at], Some(path)).exit(1, 437, fd);
+    }
+    r.event(1, Kind::Probe, &[3], Some("/a")).event(1, Kind::Opened, &[10], None);
+    r.read(1, &[5, 6, 7, 8, 9, 10]);
+    assert_eq!(r.reads(), ["/a", "?in_root", "/a", "/a", "/srv/a", "?in_root"]);
+}
+
+#[test]
+fn an_exit_without_its_entry_has_a_reason_and_no_number() {
+    const SENDFILE: i64 = 40;
+    let mut r = Recording::new();
+    r.exit(1, 0, 10).exit(1, 39, 1).enter(1, SENDFILE, &[1, 0]).gap().exit(1, SENDFILE, 10);
+    let all = r.descriptors().unwrap();
+    let shown = |index: usize| all[index].1.all().map(|it| it.map(|it| (it.fd(), it.name())));
+    let (incomplete, lost) =
+        (Some((None, Err(Unknown::Incomplete))), Some((None, Err(Unknown::LostEvents))));
+    assert_eq!(
+        [shown(0), shown(1), shown(3)],
+        [[incomplete, None, None], [None; 3], [lost, lost, None]]
+    );
+}
+
+#[test]
+fn a_child_inherits_the_doubts_that_its_parent_had_at_the_fork() {
+    let mut r = Recording::new();
+    (3..7).for_each(|fd| _ = r.open(1, "/a", fd));
+    r.close(2, 3).spawn(1, 8, 0).close(2, 4).spawn(1, 9, 0);
+    r.call(2, 436, &[6, 9, 0], 0).spawn(1, 10, 0).close(2, 5);
+    r.read(8, &[3, 4]).read(9, &[4, 6]).read(10, &[5, 6]);
+    let doubt = "?other_thread";
+    assert_eq!(r.reads(), [doubt, "/a", doubt, "/a", "/a", doubt]);
 }

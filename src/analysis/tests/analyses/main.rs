@@ -3,6 +3,7 @@
 mod census;
 mod descriptors;
 mod recording;
+mod snapshots;
 
 fn open(bytes: Vec<u8>) -> tep_file::Trace {
     tep_file::Trace::from_bytes(bytes).unwrap()

@@ -72,7 +72,8 @@ impl<'t> Iterator for Reader<'_, 't> {
 pub(super) fn put_descriptors(descriptors: &Descriptors, out: &mut Vec<u8>) {
     for (role, descriptor) in Descriptors::ROLES.into_iter().zip(descriptors.all()) {
         let Some(descriptor) = descriptor else { continue };
-        out.extend(format!(" {role}={}<", descriptor.fd()).bytes());
+        let fd = descriptor.fd().map_or("?".into(), |fd| fd.to_string());
+        out.extend(format!(" {role}={fd}<").bytes());
         match descriptor.name() {
             Ok(name) => name.iter().for_each(|&byte| match byte {
                 ..b' ' | 0x7f | b'\\' => out.extend(format!("\\x{byte:02x}").bytes()),
