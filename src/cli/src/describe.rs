@@ -1,10 +1,11 @@
 //! `tep describe`
 
-use std::io::Write;
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::{self, IsTerminal, Read, Write};
+use std::path::{Path, PathBuf};
 
 use clap::Args;
-use tep_file::NamePattern;
+use tep_file::{NamePattern, Trace};
 use tep_report::describe::{self, Choice, Error, Formats};
 
 use crate::failure::Failure;
@@ -20,8 +21,13 @@ Examples:
   tep describe /sys/kernel/tracing/events kmem:kmalloc
   tep describe saved/format")]
 pub struct Describe {
-    /// A trace.dat or perf.data file, a tracefs events folder, or one format file
-    file: PathBuf,
+    /// A trace.dat or perf.data file, a tracefs events folder, or one format file; - is standard input
+    #[arg(required_unless_present = "input")]
+    file: Option<PathBuf>,
+
+    /// The file, as above
+    #[arg(short, long, value_name = "FILE", conflicts_with = "event")]
+    input: Option<PathBuf>,
 
     /// NAME, SYSTEM:NAME or 'SYSTEM:*' [default: in a trace, every event that has records]
     event: Option<String>,
@@ -31,28 +37,68 @@ pub struct Describe {
     all: bool,
 }
 
+enum Source {
+    Formats(Formats),
+    Trace(Box<Trace>),
+}
+
 impl Describe {
     pub fn run(self) -> Result<(), Failure> {
-        let choice = match &self.event {
+        // After `-i FILE`, the first plain argument is the event.
+        let (path, event) = match self.input {
+            Some(path) => (path, self.file.map(|event| event.to_string_lossy().into_owned())),
+            None => (self.file.unwrap_or_default(), self.event),
+        };
+        let choice = match &event {
+            Some(_) if self.all => return Err(Failure::Usage("--all goes with no EVENT".into())),
             Some(name) => Choice::Called(NamePattern::new(name)),
             None if self.all => Choice::All,
             None => Choice::Recorded,
         };
         let mut out = output::stdout()?;
-        let outcome = match Formats::open(&self.file) {
-            Ok(Some(formats)) => formats.describe(choice, &mut out),
-            Ok(None) => {
-                let trace = input::open(&self.file)?;
+        let outcome = match open(&path)? {
+            Source::Formats(formats) => formats.describe(choice, &mut out),
+            Source::Trace(trace) => {
                 describe::trace(&trace, &input::census(&trace), choice, &mut out)
             }
-            Err(error) => Err(error),
         };
         out.flush().map_err(Failure::writing)?;
-        outcome.map_err(|error| match error {
-            Error::Output(error) => Failure::writing(error),
-            Error::UnknownEvent(_) => Failure::Usage(format!("{}: {error}", self.file.display())),
-            Error::Format { .. } => Failure::File(error.to_string()),
-            _ => Failure::file(&self.file, error),
-        })
+        outcome.map_err(|error| failure(&path, error))
+    }
+}
+
+fn open(path: &Path) -> Result<Source, Failure> {
+    let is_stdin = path == Path::new("-");
+    if is_stdin && !io::stdin().is_terminal() {
+        open_stream(path, io::stdin().lock())
+    } else if !is_stdin && path.exists() && !path.is_file() && !path.is_dir() {
+        open_stream(path, File::open(path).map_err(|error| Failure::file(path, error))?)
+    } else if let Some(formats) = Formats::open(path).map_err(|error| failure(path, error))? {
+        Ok(Source::Formats(formats))
+    } else {
+        Ok(Source::Trace(Box::new(input::open(path)?)))
+    }
+}
+
+/// A pipe can be read only once, so the bytes that tell its kind are put back before the rest.
+fn open_stream(path: &Path, mut stream: impl Read) -> Result<Source, Failure> {
+    let mut start = Vec::new();
+    let read = stream.by_ref().take(Formats::START_LEN).read_to_end(&mut start);
+    read.map_err(|error| Failure::file(path, error))?;
+    let whole = start.as_slice().chain(stream);
+    if Formats::is_start(&start) {
+        Formats::from_stream(path, whole).map(Source::Formats).map_err(|it| failure(path, it))
+    } else {
+        let trace = Trace::from_stream(whole).map_err(|error| Failure::reading(path, error))?;
+        Ok(Source::Trace(Box::new(trace)))
+    }
+}
+
+fn failure(path: &Path, error: Error) -> Failure {
+    match error {
+        Error::Output(error) => Failure::writing(error),
+        Error::UnknownEvent(_) => Failure::Usage(format!("{}: {error}", path.display())),
+        Error::Format { .. } => Failure::File(error.to_string()),
+        _ => Failure::file(path, error),
     }
 }

@@ -70,7 +70,12 @@ struct ToFolder {
 #[derive(Debug, Args)]
 struct Common {
     /// A trace.dat or perf.data file; - is standard input
-    file: PathBuf,
+    #[arg(required_unless_present = "input")]
+    file: Option<PathBuf>,
+
+    /// The file, as above
+    #[arg(short, long, value_name = "FILE", conflicts_with = "file")]
+    input: Option<PathBuf>,
 
     /// Replace an earlier export
     #[arg(long)]
@@ -104,7 +109,7 @@ impl Export {
 
 impl Common {
     fn export(&self, format: Format, to: &Path, host: Option<&str>) -> Result<(), Failure> {
-        let path = &self.file;
+        let path = self.input.as_ref().or(self.file.as_ref()).expect("clap requires one of them");
         let stream = if format == Format::Json { output::open_stream(to) } else { Ok(None) };
         let stream = stream.map_err(|error| Failure::file(to, error))?;
         let sources =

@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use tep_report::Escaped;
 
@@ -55,13 +56,27 @@ impl Failure {
             Self::Usage(message) => (message, 2),
             Self::ClosedPipe => return ExitCode::SUCCESS,
         };
-        warn(message);
+        tell(&format!("tep: {message}\n"));
         ExitCode::from(status)
     }
 }
 
-/// Writes a line to standard error. It may quote a damaged file, so it is always escaped.
+static IS_QUIET: AtomicBool = AtomicBool::new(false);
+
+/// Makes [`warn`] say nothing from now on. Failures are still reported.
+pub fn silence_warnings() {
+    IS_QUIET.store(true, Ordering::Relaxed);
+}
+
+/// Writes a line to standard error.
 pub fn warn(message: impl Display) {
+    if !IS_QUIET.load(Ordering::Relaxed) {
+        tell(&format!("tep: {message}\n"));
+    }
+}
+
+/// Writes to standard error. The text may quote a damaged file, so it is always escaped.
+pub fn tell(text: &str) {
     // There is nowhere left to report that standard error is closed.
-    let _ = Escaped::new(io::stderr()).write_all(format!("tep: {message}\n").as_bytes());
+    let _ = Escaped::new(io::stderr()).write_all(text.as_bytes());
 }

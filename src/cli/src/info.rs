@@ -17,10 +17,15 @@ pub struct Info {
     /// A trace.dat or perf.data file; - is standard input
     #[arg(default_value = input::DEFAULT)]
     file: PathBuf,
+
+    /// The file, as above
+    #[arg(short, long, value_name = "FILE", conflicts_with = "file")]
+    input: Option<PathBuf>,
 }
 
 impl Info {
-    pub fn run(self) -> Result<(), Failure> {
+    pub fn run(mut self) -> Result<(), Failure> {
+        self.file = self.input.unwrap_or(self.file);
         let trace = input::open(&self.file)?;
         let (text, fault) = tep_report::info::info(&trace, &input::census(&trace));
         output::print(text.as_bytes())?;

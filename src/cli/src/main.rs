@@ -36,6 +36,7 @@ Exit status:
 /// Print, describe and export Linux kernel traces: trace-cmd's trace.dat and perf's perf.data
 #[derive(Debug, Parser)]
 #[command(name = "tep", version, after_help = AFTER_HELP, max_term_width = 100)]
+#[command(infer_long_args = true)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -53,7 +54,8 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let matches = Cli::command().get_matches();
+    let arguments = report::with_levels_detached(std::env::args_os().collect());
+    let matches = Cli::command().get_matches_from(arguments);
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let outcome = match cli.command {
         Command::Report(arguments) => {

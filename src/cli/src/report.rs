@@ -1,12 +1,20 @@
 //! `tep report`
 
+mod listing;
+mod messages;
+mod places;
+mod profile;
+mod times;
+
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use clap::{ArgAction, ArgMatches, Args};
 use tep_file::{Filter, Selection, Trace};
 use tep_report::report::{self, EventPattern, Input, LineFilter, Options, PluginOption};
 
-use crate::failure::{Failure, warn};
+pub use self::messages::with_levels_detached;
+use crate::failure::{self, Failure, warn};
 use crate::files::FilesArgs;
 use crate::progress::Progress;
 use crate::selection::{self, SelectionArgs};
@@ -20,6 +28,8 @@ Examples:
   tep report -F 'kmalloc: bytes_req > 1000'   Only large allocations
   tep report -v -F function                   All but the function tracer's records
   tep report -O tailprint                     Name each function of a graph at its end
+  tep report -w                               With the latency of each wake-up
+  tep report --first-event --last-event       The span of each CPU
   tep report --files -e 'syscalls:*'          With the file behind each descriptor
   perf record -e 'sched:*' -o - ls | tep report -";
 
@@ -35,25 +45,21 @@ pub struct Report {
     #[arg(short, long, value_name = "FILE")]
     input: Vec<PathBuf>,
 
-    /// Show times to the nanosecond
-    #[arg(short = 't', long)]
-    nanoseconds: bool,
-
     /// Use the narrow columns of the kernel's latency format
     #[arg(short, long)]
     latency: bool,
 
-    /// Show the time since the line before
-    #[arg(long)]
-    ts_diff: bool,
-
-    /// Count times from the first record
-    #[arg(long)]
-    align_ts: bool,
+    /// Show the latency from each sched_wakeup to the task's sched_switch, and their statistics
+    #[arg(short)]
+    wakeups: bool,
 
     /// Print every event by its own format, without the plugins and the function graph
     #[arg(short = 'N', long)]
     no_plugins: bool,
+
+    /// The same: in trace-cmd it leaves only the user's own plugins, and tep loads none
+    #[arg(short = 'L')]
+    local_plugins: bool,
 
     /// Print by their own format the events or systems that match a regular expression
     #[arg(short, long, value_name = "EVENT")]
@@ -67,7 +73,7 @@ pub struct Report {
     #[arg(short, long, value_name = "EVENT")]
     raw_event: Vec<EventPattern>,
 
-    /// Set a plugin's option, as NAME or NAME=0
+    /// Set a plugin's option, as NAME=1 or NAME=0; NAME alone is the opposite of its default
     ///
     /// For the function tracer: parent, indent (which is on), offset. For the function graph:
     /// tailprint, depth, retval-skip, retval-dec, retval-hex.
@@ -90,8 +96,24 @@ pub struct Report {
     #[arg(short = 'S', long)]
     no_softirqs: bool,
 
+    /// First show what each filter tests in each of its events
+    #[arg(short = 'T', long)]
+    filter_test: bool,
+
+    #[command(flatten)]
+    times: times::TimeArgs,
+
     #[command(flatten)]
     descriptors: FilesArgs,
+
+    #[command(flatten)]
+    listing: listing::ListingArgs,
+
+    #[command(flatten)]
+    messages: messages::MessageArgs,
+
+    #[command(flatten)]
+    profile: profile::ProfileArgs,
 }
 
 /// A `-F`, with what its place among the arguments says.
@@ -109,23 +131,44 @@ impl Report {
         if paths.is_empty() {
             paths.push(Path::new(input::DEFAULT));
         }
-        self.descriptors.check_for(paths.len())?;
-        let traces = paths.iter().map(|path| input::open(path)).collect::<Result<Vec<_>, _>>()?;
-        let (filters, options) = (self.placed_filters(matches), self.options());
+        self.check(matches, paths.len())?;
+        let mut traces = Vec::new();
+        for (index, path) in paths.iter().enumerate() {
+            traces.push(input::open(path)?);
+            self.times.apply(matches, index, path, &mut traces[index])?;
+        }
+        let (filters, options) = (self.placed_filters(matches), self.options(matches));
+        let mut out = output::stdout()?;
+        for trace in traces.iter().filter(|_| options.verbose) {
+            report::put_file_version(trace, &mut out).map_err(Failure::writing)?;
+        }
+        let files: Vec<_> = paths.iter().copied().zip(&traces).collect();
+        if let Some(outcome) = self.listing.print(&files, &options, &mut out) {
+            return outcome;
+        }
+
         let first_time = self.selection.has_times().then(|| report::first_time(&traces));
         let (mut inputs, mut choices) = (Vec::new(), Vec::new());
         for (index, (path, trace)) in paths.iter().zip(&traces).enumerate() {
             let own = filters.iter().filter(|it| it.file.is_none_or(|file| file == index));
-            let (input, choice) = self.input(path, trace, own, first_time)?;
+            let (input, choice) = self.input(path, trace, own, index == 0, first_time)?;
             inputs.push(input);
             choices.push(choice);
         }
+        if let Some(fact) = self.listing.fact() {
+            let faults = report::facts(&inputs, fact, &options, &mut out);
+            let faults = faults.and_then(|faults| out.flush().map(|()| faults));
+            let faults = paths.iter().zip(faults.map_err(Failure::writing)?);
+            return Failure::all(
+                faults.filter_map(|(path, it)| Some(Failure::file(path, it?))).collect(),
+            );
+        }
+        self.plugin_option.iter().filter_map(PluginOption::warning).for_each(warn);
         let patterns = self.raw_event.iter().chain(&self.no_handler);
         patterns.filter_map(|pattern| pattern.warning(&traces)).for_each(warn);
 
         let progress = Progress::beside_stdout();
-        let outcomes =
-            report::report(inputs, &options, &mut output::stdout()?, &|at| progress.set(at));
+        let outcomes = report::report(inputs, &options, &mut out, &|at| progress.set(at));
         drop(progress);
         let mut faults = Vec::new();
         let outcomes = outcomes.map_err(Failure::writing)?;
@@ -136,9 +179,23 @@ impl Report {
             if let Some(warning) = tep_report::info::unlisted_gaps(&outcome.unlisted_gaps) {
                 warn(format!("{}: {warning}", path.display()));
             }
+            outcome.about_wakeups.inspect(|it| warn(format!("{}: {it}", path.display())));
             faults.extend(outcome.fault.map(|fault| Failure::file(path, fault)));
         }
         Failure::all(faults)
+    }
+
+    /// Refuses what is wrong whatever the files hold, and heeds `-q` from here on.
+    fn check(&self, matches: &ArgMatches, file_count: usize) -> Result<(), Failure> {
+        if !self.messages.gives_warnings() {
+            failure::silence_warnings();
+        }
+        self.profile.refuse()?;
+        self.times.check(matches)?;
+        if self.wakeups && file_count > 1 {
+            return Err(Failure::Usage("-w goes with one trace, not several".into()));
+        }
+        self.descriptors.check_for(file_count)
     }
 
     fn placed_filters(&self, matches: &ArgMatches) -> Vec<PlacedFilter<'_>> {
@@ -159,22 +216,32 @@ impl Report {
         path: &Path,
         trace: &'t Trace,
         filters: impl Iterator<Item = &'a PlacedFilter<'a>>,
+        is_first: bool,
         first_time: Option<u64>,
     ) -> Result<(Input<'t>, Option<Selection<'t>>), Failure> {
         let mut chosen = self.selection.select_unfiltered(path, trace)?;
         chosen = first_time.into_iter().fold(chosen, Selection::first_time);
-        if self.align_ts {
+        if self.times.aligns() {
             chosen = chosen.aligned();
         }
         let wanted = selection::resolve(path, trace, &chosen)?;
         let mut lines = LineFilter::default();
+        let (mut shown_for_all, mut shown_own) = (Vec::new(), Vec::new());
         for filter in filters {
             let add = if filter.inverted { LineFilter::drop } else { LineFilter::keep };
             let parsed = Filter::new(trace.schema(), filter.text);
-            add(&mut lines, parsed.map_err(|error| selection::failure(path, trace, error))?);
+            let parsed = parsed.map_err(|error| selection::failure(path, trace, error))?;
+            if self.filter_test {
+                let shown = if filter.file.is_some() { &mut shown_own } else { &mut shown_for_all };
+                shown.extend(report::filter_lines(trace, filter.text, &parsed));
+            }
+            add(&mut lines, parsed);
             let add = if filter.inverted { Selection::exclude_filter } else { Selection::filter };
             chosen = add(chosen, filter.text);
         }
+        // For its first file, trace-cmd shows twice the filters that apply to all.
+        let shown_filters =
+            [shown_for_all.repeat(if is_first { 2 } else { 1 }), shown_own].concat();
         if self.no_irqs {
             lines.drop_hard_interrupts();
         }
@@ -185,20 +252,23 @@ impl Report {
         let name = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned();
         let tracker = self.descriptors.tracker(path, trace)?;
         let chosen = Some(chosen).filter(|_| !wanted.accepts_all() || !lines.passes_all());
-        Ok((Input { name, trace, wanted, filter: lines, tracker }, chosen))
+        Ok((Input { name, trace, wanted, filter: lines, shown_filters, tracker }, chosen))
     }
 
-    fn options(&self) -> Options {
+    fn options(&self, matches: &ArgMatches) -> Options {
         Options {
-            nanoseconds: self.nanoseconds,
+            nanoseconds: self.times.nanoseconds,
             narrow: self.latency,
-            no_plugins: self.no_plugins,
+            no_plugins: self.no_plugins || self.local_plugins,
             without_handler: self.no_handler.clone(),
             all_raw: self.raw,
             raw: self.raw_event.clone(),
             plugin_options: self.plugin_option.clone(),
-            time_differences: self.ts_diff,
-            align_times: self.align_ts,
+            time_differences: self.times.ts_diff,
+            align_times: self.times.aligns(),
+            time_check: (self.times.ts_check && !self.messages.quiet).then_some(failure::tell),
+            wakeups: self.wakeups,
+            verbose: self.messages.is_verbose(matches),
         }
     }
 }

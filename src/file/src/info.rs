@@ -32,6 +32,8 @@ pub struct Info {
     pub compression: Option<&'static str>,
     /// The version of the program that made the recording.
     pub recorder: Option<String>,
+    /// In trace.dat, the system's name, the host's, the release and the architecture as one line.
+    pub uname: Option<String>,
     /// The machine's name.
     pub hostname: Option<String>,
     /// The kernel's release, as `uname -r` gives it.
@@ -46,6 +48,8 @@ pub struct Info {
     pub cpu_count: u32,
     /// The name of the clock, such as `local`, `mono` or `x86-tsc`.
     pub clock: Option<String>,
+    /// The text of tracefs's `trace_clock`, if the recorder saved it. Version 6 leaves it empty.
+    pub trace_clock: Option<String>,
     /// Whether times are nanoseconds. Otherwise they are ticks of [`clock`](Self::clock).
     pub nanoseconds: bool,
     /// Whether they are nanoseconds because they were converted from TSC ticks, by factors in the file.
@@ -62,6 +66,8 @@ pub struct Info {
     pub guests: Vec<Guest>,
     /// The kernel's statistics for each CPU's buffer, as text; see [`Self::cpu_statistics`].
     pub cpu_stats: String,
+    /// Whether a report shows times as plain numbers, whatever the clock.
+    pub(crate) has_plain_times: bool,
 }
 
 impl Info {
@@ -85,7 +91,10 @@ impl Info {
             matches!(clock, "local" | "global" | "uptime" | "perf" | "tai" | "tsc2nsec")
                 || clock.starts_with("mono")
         };
-        self.is_perf() || self.converted_from_tsc || self.clock.as_deref().is_none_or(is_in_seconds)
+        !self.has_plain_times
+            && (self.is_perf()
+                || self.converted_from_tsc
+                || self.clock.as_deref().is_none_or(is_in_seconds))
     }
 
     /// [The kernel's statistics](Self::cpu_stats) as numbers. They show losses that no record does.
@@ -118,6 +127,7 @@ impl Info {
             size,
             compression: None,
             recorder: None,
+            uname: None,
             hostname: None,
             release: None,
             arch: None,
@@ -125,6 +135,7 @@ impl Info {
             long_size: machine.long_size,
             cpu_count: 0,
             clock: None,
+            trace_clock: None,
             nanoseconds: true,
             converted_from_tsc: false,
             epoch_offset: None,
@@ -133,6 +144,7 @@ impl Info {
             host_trace_id: None,
             guests: Vec::new(),
             cpu_stats: String::new(),
+            has_plain_times: false,
         }
     }
 }

@@ -18,6 +18,7 @@
 //! |---|---|
 //! | The machine, the clock, the buffers | [`Trace::info`] |
 //! | Events and gaps in time order | [`Trace::records`], [`Trace::select`] |
+//! | Times with an offset, or as recorded | [`Trace::adjust_times`] |
 //! | Several files as one | [`Merged`] |
 //! | Records that outlive a borrow of their trace | [`OwnedRecords`], [`OwnedRecord`] |
 //! | Work for several threads | [`Records::map_batches`], [`map_in_order`] |
@@ -41,6 +42,7 @@
 
 #![deny(unsafe_code)]
 
+mod adjustment;
 mod compression;
 mod dat;
 mod error;
@@ -70,6 +72,8 @@ mod trace;
 pub mod unstable;
 mod value;
 
+pub use adjustment::TimeAdjustment;
+pub use dat::CpuData;
 pub use error::{Error, Result};
 pub use event::Event;
 pub use filter::Filter;

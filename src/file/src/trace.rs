@@ -26,7 +26,7 @@ use crate::{
 };
 
 /// Where the records are.
-enum Body {
+pub(crate) enum Body {
     Dat(Arc<Storage>, Dat),
     Perf(Arc<Storage>, Perf),
     /// Until the first pass takes it.
@@ -43,8 +43,8 @@ enum Body {
 /// [`records`](Self::records), after every record that could be read.
 pub struct Trace {
     schema: Arc<Schema>,
-    info: Info,
-    body: Body,
+    pub(crate) info: Info,
+    pub(crate) body: Body,
     /// What was found wrong on opening.
     fault: FirstFault,
 }
@@ -205,7 +205,7 @@ impl Trace {
         self.fault.0.clone().map_or_else(|| self.schema.check(), Err)
     }
 
-    fn reader<'t>(&self, storage: &'t Storage) -> Reader<'t> {
+    pub(crate) fn reader<'t>(&self, storage: &'t Storage) -> Reader<'t> {
         Reader::new(storage.input(), self.schema.machine.order)
     }
 

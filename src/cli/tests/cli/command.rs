@@ -19,7 +19,7 @@ fn bad_usage_gives_status_2_and_the_nearest_names() {
         ("report --since 1,5", "a time such as"),
         ("report --since 2 --until 1", "--since is later than --until"),
         ("report -O tailprnt", "fgraph:tailprint"),
-        ("report -O depth=2", "1, true, 0 or false"),
+        ("report --ts", "unexpected argument"),
         (r"report -r \(", "--raw-event"),
         ("report --buffer big", r#"no buffer "big""#),
         ("report -e tock", r#"no event "tock"; nearest: test:tick"#),
@@ -91,7 +91,7 @@ fn progress_shows_on_a_terminal_unless_standard_output_is_a_pipe() {
         scratch.shell(&format!("TERM=xterm script -qec '{command}' /dev/null")).quiet()
     };
     let to_file =
-        "mkfifo slow; (sleep 1; cat) <slow >saved & tep export json trace.dat -o slow; wait";
+        "mkfifo slow; (sleep 1; cat) <slow >saved & tep export json trace.dat -o slow >out; wait";
     assert!(on_terminal(to_file).contains('%'));
     assert_eq!(scratch.shell("cat saved").quiet(), scratch.tep("export json trace.dat").quiet());
     assert!(!on_terminal("tep report | (sleep 1; cat) >saved").contains('%'));

@@ -89,6 +89,62 @@ fn filters_options_and_merges_equal_trace_cmds() {
     }
 }
 
+/// Version 6, version 7 with and without compression, and two buffers; with wake-ups and a graph.
+const FOR_FLAGS: [&str; 6] = [
+    "public/lisa-arm64-v6.dat",
+    "public/trappy-arm32-v6.dat",
+    "s390x-6.1/v7-plain.dat",
+    "s390x-6.1/busy.dat",
+    "s390x-6.1/function_graph.dat",
+    "armhf-6.12/markers.dat",
+];
+
+#[test]
+#[ignore = "needs the shared corpus"]
+fn each_flag_equals_trace_cmds() {
+    let flags = [
+        "-f",
+        "-P",
+        "-E",
+        "--check-events",
+        "-T",
+        "-V -N",
+        "--verbose=debug -L",
+        "-q",
+        "-w",
+        "--cpus",
+        "--first-event",
+        "--last-event -t",
+        "--stat",
+        "--uname",
+        "--version",
+        "--ts2secs 2400000000 -t",
+        "--ts-check",
+        "--nodate",
+        "--raw-ts",
+        "-O tailprint=yes",
+        "--first --last",
+    ];
+    in_parallel(&FOR_FLAGS, |file| {
+        let path = folder("SHARED").join("corpus").join(file);
+        let (place, name) = split(&path);
+        flags.iter().for_each(|flag| assert_equals_trace_cmd(&format!("{flag} {name}"), place));
+        // trace-cmd ignores an offset of the first file, and crashes on a filter with two buffers.
+        assert_equals_trace_cmd(&format!("-i {name} -i {name} --ts-offset -1500"), place);
+        let filters = "-T -F sched,kmem:common_pid>3 -v -F sched_switch:prev_state==0&&CPU==1";
+        let until_records = if name == "markers.dat" { "--version" } else { "" };
+        assert_equals_trace_cmd(&format!("{filters} {until_records} {name}"), place);
+
+        // It lists formats only from version 6.
+        let scratch = Scratch::with([]);
+        let path = path.display();
+        peer(&format!("trace-cmd convert --file-version 6 -i {path} -o 6.dat"), &scratch.0);
+        let formats = peer("trace-cmd report --events 6.dat", &scratch.0);
+        assert!(formats.len() > 100_000, "{file}");
+        assert!(tep(&format!("report --events {name}"), place) == formats, "{file}");
+    });
+}
+
 #[test]
 #[ignore = "needs the shared corpus"]
 fn the_long_recording_equals_trace_cmds_within_the_memory_bound() {

@@ -6,6 +6,8 @@ mod command;
 mod corpus;
 mod damage;
 mod describe;
+mod flag_samples;
+mod flags;
 mod report;
 mod samples;
 mod transcripts;

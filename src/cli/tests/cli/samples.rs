@@ -167,7 +167,7 @@ pub fn graph(big_endian: bool, long_size: usize, results: bool) -> Dat {
         graph.end(BETA, 1, 50, -22),
         graph.call(NAMELESS, 1, &[1]),
         graph.end(NAMELESS, 1, 50, -4096),
-        graph.call(NAMELESS, 1, &[]),
+        graph.call(BETA, 1, &[]),
         graph.0.tick(1),
         graph.end(NAMELESS, 1, 50, 1),
         graph.call_from(GAMMA, 1, ALPHA + 4),
@@ -291,5 +291,9 @@ pub fn all() -> Vec<(&'static str, Vec<u8>)> {
         bytes[LONG_SIZE_AT] = dat.kernel.long_size as u8;
         (*name, bytes)
     };
-    dats.iter().map(native).chain([("switches", switches(1))]).collect()
+    dats.iter()
+        .chain(&crate::flag_samples::all())
+        .map(native)
+        .chain([("switches", switches(1))])
+        .collect()
 }

@@ -16,11 +16,7 @@ fn transcripts() -> Vec<PathBuf> {
 fn replay(path: &Path, report: impl Fn(&str) -> String) -> (String, String) {
     let kept = std::fs::read_to_string(path).unwrap();
     let commands = kept.lines().filter_map(|line| line.strip_prefix("$ "));
-    let case = |line| {
-        let text = report(line);
-        assert!(text.contains("cpus="), "no report for {line}");
-        format!("$ {line}\n{text}")
-    };
+    let case = |line| format!("$ {line}\n{}", report(line));
     let fresh = commands.map(case).collect();
     (kept, fresh)
 }

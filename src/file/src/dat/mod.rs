@@ -2,6 +2,7 @@
 
 mod blktrace;
 mod blocks;
+mod cpu_data;
 mod extents;
 mod options;
 mod pages;
@@ -16,6 +17,7 @@ use tep_core::Machine;
 use tep_core::page::Layout;
 
 pub(crate) use self::blocks::Blocks;
+pub use self::cpu_data::CpuData;
 pub(crate) use self::pages::FilePages;
 use crate::compression::Compression;
 use crate::error::FirstFault;
@@ -43,6 +45,8 @@ struct BufferData {
     clock: Option<String>,
     page_size: u32,
     cpus: Vec<(u32, Extent)>,
+    /// The CPUs that the file lists without data.
+    empty: Vec<(u32, Extent)>,
     text: Option<Extent>,
     /// By CPU.
     losses: BTreeMap<u32, CountedLosses>,
@@ -53,7 +57,7 @@ pub(crate) struct Dat {
     layout: Layout,
     /// In the order of [`Info::buffers`].
     buffers: Vec<BufferData>,
-    time: TimeRules,
+    pub time: TimeRules,
 }
 
 /// What has been learnt of a file that is being opened.
@@ -110,7 +114,7 @@ impl Dat {
 impl Opening {
     /// Adds a buffer. The one without a name is the top buffer.
     fn add_buffer(&mut self, mut buffer: BufferData, place: u64) -> Result<()> {
-        buffer.cpus.retain(|(_, extent)| extent.len > 0);
+        (buffer.cpus, buffer.empty) = buffer.cpus.iter().partition(|(_, extent)| extent.len > 0);
         buffer.cpus.sort_by_key(|(cpu, _)| *cpu);
         self.streams += buffer.cpus.len() as u64;
         limits::STREAMS.check(self.streams, place)?;
@@ -119,7 +123,8 @@ impl Opening {
         if buffer.name.is_empty() && top.cpus.is_empty() && top.text.is_none() {
             *top = buffer;
         } else {
-            self.buffers.push(buffer);
+            // Empty entries count against no limit, so only the top buffer's are kept.
+            self.buffers.push(BufferData { empty: Vec::new(), ..buffer });
         }
         Ok(())
     }

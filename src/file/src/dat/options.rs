@@ -47,18 +47,24 @@ impl Opening {
         let info = &mut self.info;
         match id {
             DATE => {
-                self.time.offset = self.time.offset.wrapping_add(number()?.wrapping_mul(1000));
+                let date = number()?.wrapping_mul(1000);
+                self.time.date = self.time.date.wrapping_add(date);
+                self.time.offset = self.time.offset.wrapping_add(date);
                 info.epoch_offset = Some(0);
             }
             OFFSET => self.time.offset = self.time.offset.wrapping_add(number()?),
             CPU_STAT => info.cpu_stats.extend([&text(&data), "\n"]),
-            TRACE_CLOCK => info.clock = info.clock.take().or_else(|| chosen_clock(&text(&data))),
+            TRACE_CLOCK => {
+                info.clock = info.clock.take().or_else(|| chosen_clock(&text(&data)));
+                info.trace_clock.get_or_insert_with(|| text(&data));
+            }
             UNAME => {
                 // The system's name, the host's, the release and the architecture.
                 let uname = text(&data);
                 let mut words = uname.split(' ').skip(1).map(str::to_owned);
                 (info.hostname, info.release) = (words.next(), words.next());
                 info.arch = words.last();
+                info.uname = Some(uname);
             }
             // gpuvis keeps text under this id.
             CPU_COUNT if data.len() != 4 => {}

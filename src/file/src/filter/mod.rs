@@ -127,6 +127,17 @@ impl Filter {
         self.rules.contains_key(&kind.key)
     }
 
+    /// What the filter tests in this type of event, in libtraceevent's spelling. `None` if it does
+    /// not name the type.
+    pub fn expression(&self, kind: &EventType) -> Option<Vec<u8>> {
+        let (rules, format) = (self.rules.get(&kind.key)?, format_of(kind, kind.machine));
+        let texts: Vec<_> = rules.iter().map(|it| it.rule.to_text(&format)).collect();
+        Some(match texts.as_slice() {
+            [only] => only.clone(),
+            _ => [b"(", &*texts.join(&b") || ("[..]), b")"].concat(),
+        })
+    }
+
     pub(crate) fn has_comm(&self) -> bool {
         self.rules.values().flatten().any(|it| {
             it.rule.nodes().iter().any(|node| {

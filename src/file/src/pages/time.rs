@@ -8,8 +8,12 @@ use crate::{Result, limits};
 pub(crate) struct TimeRules {
     pub guest: GuestClock,
     pub tsc: Option<Tsc>,
+    /// In nanoseconds, if the user gave the clock's rate in place of `tsc`.
+    pub tick_length: Option<f64>,
     /// In two's complement.
     pub offset: u64,
+    /// The part of `offset` that leads to the time of day.
+    pub date: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -75,7 +79,9 @@ impl<'t> CpuClock<'t> {
         static NO_RULES: TimeRules = TimeRules {
             guest: GuestClock { interpolate: false, cpus: Vec::new() },
             tsc: None,
+            tick_length: None,
             offset: 0,
+            date: 0,
         };
         Self { rules: &NO_RULES, samples: &[] }
     }
@@ -93,6 +99,8 @@ impl<'t> CpuClock<'t> {
         }
         if let Some(Tsc { multiplier, shift }) = self.rules.tsc {
             time = scaled(time, multiplier.into(), shift.into());
+        } else if let Some(length) = self.rules.tick_length {
+            time = (time as f64 * length) as u64;
         }
         time.wrapping_add(self.rules.offset)
     }

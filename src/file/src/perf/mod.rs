@@ -22,6 +22,7 @@ pub(crate) use self::stream::Stream;
 pub use self::tasks::{Mapping, TaskChange, TaskChangeKind};
 use crate::error::FirstFault;
 use crate::metadata::Metadata;
+use crate::pages::time::TimeRules;
 use crate::reader::{Reader, text};
 use crate::{Container, Error, Info, Result, limits};
 
@@ -61,6 +62,8 @@ pub(crate) fn byte_order(magic: &[u8]) -> Option<ByteOrder> {
 
 /// What is needed to read a perf.data's records.
 pub(crate) struct Perf {
+    /// Only the user gives any.
+    pub time: TimeRules,
     attrs: Attrs,
     data_offset: u64,
     /// `None` if the records run to the end of the file.
@@ -92,7 +95,12 @@ impl Perf {
         let Opening { mut info, metadata, attrs, build_ids, fault } = opening;
         info.clock = Some(attrs.all().first().map_or("perf", Attr::clock).to_owned());
         info.buffers[0].clock.clone_from(&info.clock);
-        Ok((Self { attrs, data_offset, data_len, build_ids }, info, metadata, fault))
+        Ok((
+            Self { time: TimeRules::default(), attrs, data_offset, data_len, build_ids },
+            info,
+            metadata,
+            fault,
+        ))
     }
 
     pub fn attrs(&self) -> &[Attr] {

@@ -13,6 +13,7 @@ use super::tasks::{self, BuildIds, TaskChangeKind};
 use super::{DATA, Perf, features, record};
 use crate::error::FirstFault;
 use crate::input::Bytes;
+use crate::pages::time::CpuClock;
 use crate::reader::Reader;
 use crate::{Error, Event, Lost, LostKind, Record, Result, TaskNames, Trace, limits};
 
@@ -94,6 +95,9 @@ impl<'t> Stream<'t> {
             } else if let Some(next) = self.sorter.pop() {
                 let Some(Waiting { time, frame, attr }) = self.fault.check(next) else { continue };
                 self.loaded_bytes += frame.bytes.len() as u64;
+                // What perf made up at the start has no time, and keeps none.
+                let clock = CpuClock::new(&self.perf.time, false, 0);
+                let time = if time == 0 { 0 } else { clock.convert(time) };
                 let record = self.interpret(time, &frame, attr as usize);
                 if let Some(record) = self.fault.check(record).flatten() {
                     return Some(record);

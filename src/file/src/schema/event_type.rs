@@ -19,7 +19,7 @@ pub struct EventType {
     /// Whether its records have the pid and the flags. Those of an unknown type are taken to.
     pub(crate) has_task: bool,
     source: FormatText,
-    machine: Machine,
+    pub(crate) machine: Machine,
     parsed: OnceLock<Option<Result<Box<Parsed>, Box<Error>>>>,
 }
 

@@ -31,9 +31,14 @@ struct FormatFile {
     path: PathBuf,
     system: String,
     name: String,
+    /// The content, if it cannot be read again.
+    text: Option<Vec<u8>>,
 }
 
 impl Formats {
+    /// How many bytes tell a format file from a trace.
+    pub const START_LEN: u64 = 256;
+
     /// `None` if `path` is neither a folder nor a format file, and so may be a trace.
     pub fn open(path: &Path) -> Result<Option<Self>, Error> {
         let mut files = Vec::new();
@@ -48,13 +53,26 @@ impl Formats {
             let name = parse(path, &read(path)?)?.name;
             let (system, folder) = folder_names(path);
             let system = if folder == name { system } else { String::new() };
-            files.push(FormatFile { path: path.into(), system, name });
+            files.push(FormatFile { path: path.into(), system, name, text: None });
         } else {
             return Ok(None);
         }
         let header = files[0].path.ancestors().nth(DEEPEST + 1).map(|it| it.join("header_page"));
         let header = header.and_then(|path| HeaderPage::parse(&read(&path).ok()?).ok());
         Ok(Some(Self { files, long_size: header.and_then(|it| long_size(it.commit.size)) }))
+    }
+
+    /// Whether a file whose first [`Self::START_LEN`] bytes are `start` is a format file.
+    pub fn is_start(start: &[u8]) -> bool {
+        without_bom(start).trim_ascii_start().starts_with(b"name")
+    }
+
+    /// The one format in `stream`, which messages call `path`.
+    pub fn from_stream(path: &Path, stream: impl Read) -> Result<Self, Error> {
+        let text = read_stream(path, stream)?;
+        let name = parse(path, &text)?.name;
+        let file = FormatFile { path: path.into(), system: String::new(), name, text: Some(text) };
+        Ok(Self { files: vec![file], long_size: None })
     }
 
     /// Describes every chosen format that can be read. The error is that of the first that cannot.
@@ -76,7 +94,8 @@ impl Formats {
 
     /// Each format gets a schema of its own, so that a bad one spoils no other.
     fn explain(&self, file: &FormatFile) -> Result<String, Error> {
-        let format = read(&file.path)?;
+        let format = file.text.clone().map_or_else(|| read(&file.path), Ok)?;
+        let format = with_usual_blank_lines(&format);
         let long_size = self.long_size(&parse(&file.path, &format)?);
         let schema = Schema::builder().long_size(long_size).format(&file.system, format).build();
         let (schema, mut text) = (schema.map_err(|error| fault(&file.path, error))?, String::new());
@@ -107,7 +126,7 @@ fn find(folder: &Path, depth: usize, files: &mut Vec<FormatFile>) -> Result<(), 
     let path = folder.join("format");
     if path.is_file() {
         let (system, name) = folder_names(&path);
-        files.push(FormatFile { path, system, name });
+        files.push(FormatFile { path, system, name, text: None });
     } else if depth > 0 {
         let entries = fs::read_dir(folder).and_then(|entries| {
             entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()
@@ -128,14 +147,18 @@ fn folder_names(file: &Path) -> (String, String) {
 
 fn starts_like_format(path: &Path) -> bool {
     let mut start = Vec::new();
-    let outcome = File::open(path).and_then(|file| file.take(256).read_to_end(&mut start));
-    outcome.is_ok() && without_bom(&start).trim_ascii_start().starts_with(b"name")
+    let outcome =
+        File::open(path).and_then(|file| file.take(Formats::START_LEN).read_to_end(&mut start));
+    outcome.is_ok() && Formats::is_start(&start)
 }
 
 fn read(path: &Path) -> Result<Vec<u8>, Error> {
+    read_stream(path, File::open(path).map_err(|error| fault(path, error))?)
+}
+
+fn read_stream(path: &Path, stream: impl Read) -> Result<Vec<u8>, Error> {
     let mut text = Vec::new();
-    let limit = LONGEST_FILE as u64 + 1;
-    match File::open(path).and_then(|file| file.take(limit).read_to_end(&mut text)) {
+    match stream.take(LONGEST_FILE as u64 + 1).read_to_end(&mut text) {
         Ok(..=LONGEST_FILE) => Ok(text),
         Ok(_) => Err(fault(path, format!("it is longer than the limit of {LONGEST_FILE} bytes"))),
         Err(error) => Err(fault(path, error)),
@@ -143,7 +166,41 @@ fn read(path: &Path) -> Result<Vec<u8>, Error> {
 }
 
 fn parse(path: &Path, text: &[u8]) -> Result<EventFormat, Error> {
-    EventFormat::parse("", text).map_err(|error| fault(path, error))
+    EventFormat::parse("", &with_usual_blank_lines(text)).map_err(|error| fault(path, error))
+}
+
+/// Only a blank line parts the common fields from an event's own, and a copy through mail or a web
+/// page may have lost it, or gained others. The names of the fields say where it belongs.
+fn with_usual_blank_lines(text: &[u8]) -> Vec<u8> {
+    let is_common = |line: &[u8]| {
+        let declaration = line.split(|&byte| byte == b';').next().unwrap_or(line);
+        let name = declaration.trim_ascii().rsplit(u8::is_ascii_whitespace).next();
+        name.is_some_and(|name| name.starts_with(b"common_"))
+    };
+    let (mut out, mut in_own_fields) = (Vec::with_capacity(text.len()), false);
+    let mut lines = text.split_inclusive(|&byte| byte == b'\n');
+    while let Some(line) = lines.next() {
+        let content = line.trim_ascii_start();
+        // A last line without its end is kept, since it shows that the file is cut.
+        if content.is_empty() && line.ends_with(b"\n") {
+            continue;
+        }
+        if content.starts_with(b"field") && !in_own_fields && !is_common(content) {
+            in_own_fields = true;
+            out.push(b'\n');
+        }
+        out.extend(line);
+        if content.starts_with(b"print fmt") {
+            out.extend(lines.flatten());
+            return out;
+        }
+    }
+    // Without a print format, only a last blank line says that no field is missing.
+    let last = text.split_inclusive(|&byte| byte == b'\n').next_back().unwrap_or_default();
+    if last.trim_ascii().is_empty() && last.ends_with(b"\n") {
+        out.extend(if in_own_fields { &b"\n"[..] } else { b"\n\n" });
+    }
+    out
 }
 
 fn fault(path: &Path, cause: impl ToString) -> Error {

@@ -75,19 +75,26 @@ pub(super) fn shown_time(time: u64, context: &Context) -> u64 {
 pub(super) fn put_time(time: u64, context: &Context, out: &mut Vec<u8>) {
     if context.counts_seconds {
         out.put_byte(b' ');
-        match context.options.nanoseconds {
-            true => put_seconds::<9>(shown_time(time, context), out),
-            false => put_seconds::<6>(shown_time(time, context), out),
-        }
-    } else {
-        put_padded_unsigned(time.wrapping_sub(context.origin), TICKS_WIDTH, b' ', out);
     }
+    put_bare_time(time, context, out);
     out.put_byte(b':');
 }
 
-// The five forced inlinings on the path of `tep report` together save 1.4% of its instructions.
+/// A time as its column shows it, without what stands around it there.
 #[inline(always)]
-pub(super) fn put_seconds<const DECIMALS: u32>(time: u64, out: &mut Vec<u8>) {
+pub(super) fn put_bare_time(time: u64, context: &Context, out: &mut Vec<u8>) {
+    match (context.counts_seconds, context.options.nanoseconds) {
+        (true, true) => put_seconds::<9>(shown_time(time, context), out),
+        (true, false) => put_seconds::<6>(shown_time(time, context), out),
+        (false, _) => {
+            put_padded_unsigned(time.wrapping_sub(context.origin), TICKS_WIDTH, b' ', out)
+        }
+    }
+}
+
+// The forced inlinings on the path of `tep report` together save 1.4% of its instructions.
+#[inline(always)]
+fn put_seconds<const DECIMALS: u32>(time: u64, out: &mut Vec<u8>) {
     let second = const { 10u64.pow(DECIMALS) };
     put_padded_unsigned(time / second, 5, b' ', out);
     out.put_byte(b'.');

@@ -87,18 +87,22 @@ impl Prefixes {
         input.trace.info().buffers.iter().map(prefix).collect()
     }
 
-    /// The `cpus=` lines. Their column widens as the files' buffers become known.
-    pub fn heading(&self, inputs: &[Input<'_>]) -> String {
-        let (mut text, mut width) = (String::new(), longest_file_name(inputs));
-        let has_count = |info: &tep_file::Info| info.cpu_count > 0 || !info.is_perf();
-        for input in inputs.iter().filter(|input| has_count(input.trace.info())) {
-            if self.several_files {
-                text += &right_aligned(&input.name, width);
+    /// The `cpus=` line of each input. If records follow, their column widens as the files'
+    /// buffers become known.
+    pub fn headings(&self, inputs: &[Input<'_>], records_follow: bool) -> Vec<String> {
+        let mut width = longest_file_name(inputs);
+        let heading = |input: &Input<'_>| {
+            let name =
+                if self.several_files { right_aligned(&input.name, width) } else { "".into() };
+            if records_follow {
+                width = width.max(longest_buffer_name(input));
             }
-            text += &format!("cpus={}\n", input.trace.info().cpu_count);
-            width = width.max(longest_buffer_name(input));
-        }
-        text
+            match input.trace.info().cpu_count {
+                0 if input.trace.info().is_perf() => String::new(),
+                count => format!("{name}cpus={count}\n"),
+            }
+        };
+        inputs.iter().map(heading).collect()
     }
 }
 

@@ -126,7 +126,7 @@ impl Graph {
         put_duration(ending.map(|ending| ending.duration), out);
         out.fill(b' ', 2 * (depth.max(0) as usize).min(DEEPEST));
         if self.is_call {
-            self.put_call(record, name_of(function), ending.map(|_| function), context, out);
+            self.put_call(record, name_of(function), function, context, out);
             let caller = self.caller.and_then(|caller| name_of(caller.unsigned(record, order)?));
             if ending.is_some() {
                 out.put_byte(b';');
@@ -152,12 +152,12 @@ impl Graph {
         Some(())
     }
 
-    /// A function without a name shows as its `address`, which trace-cmd gives only for a leaf.
+    /// A function without a name shows as its `address`. trace-cmd 3.4 gives that only for a leaf.
     fn put_call(
         &self,
         record: &[u8],
         name: Option<&[u8]>,
-        address: Option<u64>,
+        address: u64,
         context: &Context<'_>,
         out: &mut Vec<u8>,
     ) {
@@ -168,7 +168,7 @@ impl Graph {
             if let Some(registers) = registers {
                 put_arguments(context.kernel.btf.as_ref(), name, registers, context.machine, out);
             }
-        } else if let Some(address) = address {
+        } else {
             put_hex(address, out);
             out.put_byte(b'(');
         }

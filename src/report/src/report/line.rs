@@ -30,10 +30,20 @@ pub(super) enum Body {
     Independent,
     /// This part of the batch's text.
     Printed(Range<usize>),
-    /// The same as `Independent`, followed by this part of the batch's text.
-    WithDescriptors(Range<usize>),
+    /// The same as `Independent`, followed by this part of the batch's text: descriptors, or a latency.
+    WithSuffix(Range<usize>),
     /// A call in the function graph that made no calls.
     Leaf(Return),
+}
+
+impl Body {
+    /// Lets the part of the batch's text that was added last follow it.
+    pub fn append(&mut self, suffix: Range<usize>) {
+        match self {
+            Self::Printed(range) | Self::WithSuffix(range) => range.end = suffix.end,
+            _ => *self = Self::WithSuffix(suffix),
+        }
+    }
 }
 
 /// Prints lines, and remembers what the next one may have in common with the last.
@@ -89,7 +99,7 @@ impl LinePrinter {
             }
             _ => plan.print(event, context, out),
         }
-        if let Body::WithDescriptors(range) = &line.body {
+        if let Body::WithSuffix(range) = &line.body {
             out.truncate(out.trim_ascii_end().len());
             out.put(&printed[range.clone()]);
         }

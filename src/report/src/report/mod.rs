@@ -6,16 +6,21 @@
 mod batch;
 mod columns;
 mod context;
+mod cpus;
 mod graph;
+mod heading;
 mod line;
 mod line_filter;
+pub mod listing;
 mod options;
 mod plan;
 pub(crate) mod plugins;
 mod reader;
 mod sequence;
 mod task_names;
+mod time_check;
 mod unprinted;
+mod wakeups;
 
 use std::io::{self, Write};
 
@@ -24,6 +29,8 @@ use tep_file::{Error, Predicate, Trace, map_in_order};
 
 use batch::Batch;
 use context::Context;
+pub use cpus::CpuList;
+pub use heading::{Fact, facts, filter_lines, put_file_version};
 pub use line_filter::LineFilter;
 pub use options::{EventPattern, Options, PluginOption};
 use sequence::Sequence;
@@ -39,6 +46,8 @@ pub struct Input<'t> {
     pub wanted: Predicate,
     /// Which of those are printed.
     pub filter: LineFilter,
+    /// The [lines](filter_lines) that `-T` puts before its heading.
+    pub shown_filters: Vec<u8>,
     /// Names the descriptors that are added to the lines of system calls.
     pub tracker: Option<Tracker<'t>>,
 }
@@ -49,6 +58,8 @@ pub struct Input<'t> {
 pub struct Outcome {
     /// Where and why the file is cut or damaged.
     pub fault: Option<Error>,
+    /// Why `-w` shows no latencies, or why they may be wrong.
+    pub about_wakeups: Option<&'static str>,
     /// The gaps that only the kernel's statistics show. As in trace-cmd, they have no line.
     pub unlisted_gaps: Vec<tep_file::Lost>,
     /// Whether any of its events got a line.
@@ -68,7 +79,7 @@ pub fn report<'t>(
     let contexts: Vec<_> = (inputs.iter())
         .map(|input| Context::new(input.trace, prefixes.of_buffers(input), options, origin))
         .collect();
-    out.write_all(prefixes.heading(&inputs).as_bytes())?;
+    heading::put_headings(&inputs, options, out)?;
     let mut text_faults = Vec::new();
     for input in &inputs {
         text_faults.push(copy_latency_text(input.trace, out)?);
@@ -81,6 +92,7 @@ pub fn report<'t>(
         Ok(has_more)
     };
     map_in_order(fill, Batch::print, |text| out.write_all(text).map(|()| text.clear()))?;
+    out.write_all(sequence.summary().as_bytes())?;
     out.flush()?;
     let outcomes = sequence.into_outcomes().zip(text_faults);
     Ok(outcomes.map(|(rest, fault)| Outcome { fault: fault.or(rest.fault), ..rest }).collect())

@@ -29,6 +29,12 @@ pub struct Options {
     pub time_differences: bool,
     /// `--align-ts`: times count from the first record.
     pub align_times: bool,
+    /// `--ts-check`: what is given the warning for each time that goes backwards.
+    pub time_check: Option<fn(&str)>,
+    /// `-w`: the latency of each wake-up, and their statistics at the end.
+    pub wakeups: bool,
+    /// `-V`: a line for each CPU without data.
+    pub verbose: bool,
 }
 
 /// A basic regular expression for the whole name of an event or system, or `SYSTEM:EVENT` with one
@@ -100,33 +106,54 @@ const SWITCHES: [(&str, Switch); 8] = [
 ];
 
 impl Settings {
+    /// For each option, the last that is given counts.
     pub fn of(options: &[PluginOption]) -> Self {
         let mut settings = Self::default();
-        options.iter().for_each(|option| *(option.switch)(&mut settings) = option.on);
+        for option in options {
+            let default = *(option.switch)(&mut Self::default());
+            *(option.switch)(&mut settings) = match option.value.as_deref() {
+                None => !default,
+                Some(value) => truth(value).unwrap_or(default),
+            };
+        }
         settings
     }
 }
 
-/// `[PLUGIN:]OPTION[=VALUE]`
-#[derive(Clone, Copy, Debug)]
+/// `[PLUGIN:]OPTION[=VALUE]`. Without a value it is the opposite of its default.
+#[derive(Clone, Debug)]
 pub struct PluginOption {
+    name: &'static str,
     switch: Switch,
-    on: bool,
+    value: Option<String>,
+}
+
+impl PluginOption {
+    /// A warning, if the value is one that the library ignores, such as `yes`.
+    pub fn warning(&self) -> Option<String> {
+        let value = self.value.as_deref().filter(|value| truth(value).is_none())?;
+        let name = self.name;
+        Some(format!("-O {name}={value} is ignored, as in trace-cmd: use 1, true, 0 or false"))
+    }
+}
+
+fn truth(value: &str) -> Option<bool> {
+    match value.to_ascii_lowercase().as_str() {
+        "1" | "true" => Some(true),
+        "0" | "false" => Some(false),
+        _ => None,
+    }
 }
 
 impl FromStr for PluginOption {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let (wanted, value) = text.split_once('=').unwrap_or((text, "1"));
+        let (wanted, value) = text.split_once('=').map_or((text, None), |(a, b)| (a, Some(b)));
         let is_wanted = |name: &str| name == wanted || name.split(':').nth(1) == Some(wanted);
-        let Some(&(_, switch)) = SWITCHES.iter().find(|(name, _)| is_wanted(name)) else {
+        let Some(&(name, switch)) = SWITCHES.iter().find(|(name, _)| is_wanted(name)) else {
             return Err(format!("the options are {}", SWITCHES.map(|(name, _)| name).join(", ")));
         };
-        match value.to_ascii_lowercase().as_str() {
-            "1" | "true" => Ok(Self { switch, on: true }),
-            "0" | "false" => Ok(Self { switch, on: false }),
-            _ => Err("the value is 1, true, 0 or false".into()),
-        }
+        Ok(Self { name, switch, value: value.map(str::to_owned) })
     }
 }

@@ -14,7 +14,7 @@ use tep_plugins::{
     Arg, Binding, Effect, Outcome, PLUGINS, Parameter, PrintFunction, TableKind, TableQuery,
 };
 
-use super::columns::put_seconds;
+use super::columns::put_bare_time;
 use super::context::Context;
 
 /// A kernel, with the plugins' stand-ins for its helpers.
@@ -167,7 +167,8 @@ impl<'t> tep_plugins::Host<'t> for HandlerHost<'_, 't> {
     }
 
     fn put_time(&mut self, time: u64) {
-        put_seconds::<6>(time.saturating_add(500) / 1000, self.out);
+        // The handler was given its record's time less the origin.
+        put_bare_time(time.wrapping_add(self.context.origin), self.context, self.out);
     }
 
     fn put_arguments(&mut self, function: &[u8], values: &[u8], width: usize) {

@@ -9,6 +9,8 @@ use super::context::Context;
 use super::line::{Body, Line};
 use super::plan::Style;
 use super::reader::{Reader, put_descriptors};
+use super::time_check::TimeCheck;
+use super::wakeups::Wakeups;
 use super::{Input, LineFilter, Outcome};
 
 /// A batch is small enough for its records and its text to stay in a core's cache.
@@ -33,6 +35,8 @@ struct File<'s, 't> {
     gap: Option<Lost>,
     /// What its reader had loaded at its latest record.
     loaded_bytes: u64,
+    wakeups: Option<Box<Wakeups<'t>>>,
+    time_check: Option<Box<TimeCheck>>,
     outcome: Outcome,
 }
 
@@ -40,9 +44,7 @@ impl<'s, 't> Sequence<'s, 't> {
     pub fn new(contexts: &'s [Context<'t>], inputs: Vec<Input<'t>>) -> Self {
         let split = |(context, Input { wanted, filter, tracker, .. })| {
             let filter = Some(filter).filter(|it: &LineFilter| !it.passes_all());
-            let file =
-                File { context, filter, gap: None, loaded_bytes: 0, outcome: Outcome::default() };
-            (Reader::new(context, wanted, tracker), file)
+            (Reader::new(context, wanted, tracker), File::new(context, filter))
         };
         let (readers, files): (Vec<_>, _) = contexts.iter().zip(inputs).map(split).unzip();
         Self { merged: Merged::new(readers), files, previous_time: 0, is_finished: false }
@@ -86,8 +88,14 @@ impl<'s, 't> Sequence<'s, 't> {
         each.fold((0, 0), |sum, (done, total)| (sum.0 + done, sum.1 + total))
     }
 
+    /// What follows the last line.
+    pub fn summary(&self) -> String {
+        self.files.iter().flat_map(|file| &file.wakeups).map(|it| it.summary()).collect()
+    }
+
     pub fn into_outcomes(self) -> impl Iterator<Item = Outcome> {
-        self.files.into_iter().map(|File { context, outcome, .. }| Outcome {
+        self.files.into_iter().map(|File { context, wakeups, outcome, .. }| Outcome {
+            about_wakeups: wakeups.and_then(|it| it.warning(context.trace)),
             fault: outcome.fault.or_else(|| context.trace.check().err()),
             ..outcome
         })
@@ -95,6 +103,18 @@ impl<'s, 't> Sequence<'s, 't> {
 }
 
 impl<'s, 't> File<'s, 't> {
+    fn new(context: &'s Context<'t>, filter: Option<LineFilter>) -> Self {
+        Self {
+            context,
+            filter,
+            gap: None,
+            loaded_bytes: 0,
+            wakeups: context.options.wakeups.then(|| Box::new(Wakeups::new(context.trace))),
+            time_check: context.options.time_check.map(|warn| Box::new(TimeCheck::new(warn))),
+            outcome: Outcome::default(),
+        }
+    }
+
     /// `next` is what follows the gap in this file.
     #[cold]
     fn note_gap(
@@ -103,6 +123,7 @@ impl<'s, 't> File<'s, 't> {
         next: Option<&tep_file::Result<Record>>,
         batch: &mut Batch<'s, 't>,
     ) {
+        self.wakeups.iter_mut().for_each(|wakeups| wakeups.note_gap());
         if gap.from_statistics {
             return self.outcome.unlisted_gaps.push(gap);
         }
@@ -159,10 +180,16 @@ impl<'s, 't> File<'s, 't> {
         if let Some(descriptors) = reader.descriptors() {
             let start = batch.text.len();
             put_descriptors(descriptors, &mut batch.text);
-            match &mut body {
-                Body::Printed(printed) => printed.end = batch.text.len(),
-                _ => body = Body::WithDescriptors(start..batch.text.len()),
+            body.append(start..batch.text.len());
+        }
+        if let Some(wakeups) = &mut self.wakeups {
+            let start = batch.text.len();
+            if wakeups.see(&event, context, &mut batch.text).is_some() {
+                body.append(start..batch.text.len());
             }
+        }
+        if let Some(check) = &mut self.time_check {
+            check.see(&event, context);
         }
         batch.steps.push(Step::Line(Line { event, context, plan, task, pid, follows_gap, body }));
     }
