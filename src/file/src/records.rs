@@ -106,7 +106,7 @@ pub struct Records<'t> {
 impl<'t> Records<'t> {
     pub(crate) fn new(trace: &'t Trace, predicate: Predicate) -> Self {
         let follows_names = predicate.follows_names && !trace.info().is_perf();
-        let naming = follows_names.then(|| Naming::new(trace.schema())).flatten();
+        let naming = follows_names.then(|| Naming::new(trace)).flatten();
         // Any CPU of any buffer may show a task's name.
         let (pass, refusal) = match naming {
             Some(_) => trace.start_pass(&predicate.widened()),

@@ -139,6 +139,10 @@ impl Schema {
         earlier.map_or(&tables.kernel, |(_, kernel)| kernel)
     }
 
+    pub(crate) fn is_of_earlier_boot(&self, buffer: usize) -> bool {
+        self.tables().earlier_boots.iter().any(|(kept, _)| *kept == buffer)
+    }
+
     #[inline]
     fn tables(&self) -> &Tables {
         self.tables.get_or_init(&self.load_tables)

@@ -1,0 +1,155 @@
+//! Gives each event of ring-buffer pages the name that its task had at the time.
+//!
+//! Scheduling events show names, and a task keeps the latest that was shown. Before the first, the
+//! name is still to be learnt: `task_rename` has the old one, and `sched_switch` that of the task that
+//! leaves. So the event of a task that has not been named is held back, with all after it, until one
+//! of those comes or the look-ahead ends. What is never shown falls to the name that the kernel saved.
+
+mod role;
+mod tasks;
+
+use std::collections::VecDeque;
+
+use self::role::Role;
+use self::tasks::Tasks;
+use crate::pages::Merge;
+use crate::{Event, EventType, Record, Trace, TypeMap};
+
+/// The look-ahead ends at either of these.
+const MOST_HELD_RECORDS: usize = 1 << 15;
+const MOST_HELD_BYTES: u64 = 4 << 20;
+/// The kernel's `TASK_COMM_LEN`, which includes a NUL.
+const COMM_SIZE: usize = 16;
+
+/// A task's name, which an event carries in place so that threads share no reference count.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Comm {
+    /// No record shows it, so it is the one that the kernel saved.
+    Saved,
+    /// No record shows it, and the saved one is known to be later.
+    Unknown,
+    /// The name, up to a NUL if it has one.
+    Shown([u8; COMM_SIZE]),
+}
+
+impl Comm {
+    #[inline]
+    pub(super) fn shown(name: &[u8]) -> Self {
+        Self::Shown(name.first_chunk().copied().unwrap_or_else(|| {
+            let mut padded = [0; COMM_SIZE];
+            padded[..name.len()].copy_from_slice(name);
+            padded
+        }))
+    }
+}
+
+pub(crate) struct Naming<'t> {
+    /// Filled as types occur, since damage in a format counts only if a record needs that.
+    roles: TypeMap<Option<Option<Box<Role<'t>>>>>,
+    /// A buffer that was kept across a reboot has tasks of its own, with the same pids.
+    boots: Vec<Tasks<'t>>,
+    boot_of_buffer: Vec<usize>,
+    held: VecDeque<Held<'t>>,
+}
+
+struct Held<'t> {
+    record: Record<'t>,
+    /// Its task, if that had not been named.
+    unnamed: Option<i32>,
+    /// What the merge had loaded when it gave the record.
+    loaded_bytes: u64,
+}
+
+impl<'t> Naming<'t> {
+    /// `None` if the schema has no scheduling events.
+    pub fn new(trace: &'t Trace) -> Option<Box<Self>> {
+        let (schema, buffers) = (&**trace.schema(), trace.info().buffers.len());
+        let may_show = |kind: &EventType| matches!(kind.system(), "sched" | "task");
+        let roles = TypeMap::new(schema, |kind| (!may_show(kind)).then_some(None));
+        if roles.values().all(Option::is_some) {
+            return None;
+        }
+        let is_apart = |buffer| buffers > 1 && schema.is_of_earlier_boot(buffer);
+        let boot_of_buffer = (0..buffers).map(|it| if is_apart(it) { it + 1 } else { 0 }).collect();
+        let boots = (0..=buffers).map(|_| Tasks::new(schema)).collect();
+        Some(Box::new(Self { roles, boots, boot_of_buffer, held: VecDeque::new() }))
+    }
+
+    /// As [`Merge::next`]. It never waits for a name.
+    #[inline]
+    pub fn next(&mut self, merge: &mut Merge<'t>) -> Option<Record<'t>> {
+        if self.held.is_empty() {
+            let mut record = merge.next()?;
+            let unnamed = self.name(&mut record);
+            if unnamed.is_none() {
+                return Some(record);
+            }
+            self.held.push_back(Held { record, unnamed, loaded_bytes: merge.loaded_bytes() });
+        }
+        self.next_held(merge)
+    }
+
+    /// As [`Merge::take_next_in_buffer`].
+    pub fn take_next_in_buffer<T>(
+        &mut self,
+        merge: &mut Merge<'t>,
+        buffer: usize,
+        take: impl FnOnce(&Event<'t>) -> Option<T>,
+    ) -> Option<T> {
+        let next = self.held.iter().enumerate().find_map(|(index, held)| match &held.record {
+            Record::Event(event) if event.buffer() == buffer => Some((index, event)),
+            _ => None,
+        });
+        let Some((index, event)) = next else { return merge.take_next_in_buffer(buffer, take) };
+        take(event).inspect(|_| _ = self.held.remove(index))
+    }
+
+    #[inline(never)]
+    fn next_held(&mut self, merge: &mut Merge<'t>) -> Option<Record<'t>> {
+        let Held { mut record, unnamed, loaded_bytes } = self.held.pop_front()?;
+        if let (Some(pid), Record::Event(event)) = (unnamed, &mut record) {
+            let boot = self.boot_of_buffer[event.buffer()];
+            event.recorded.comm = self.look_ahead(boot, pid, loaded_bytes + MOST_HELD_BYTES, merge);
+        }
+        Some(record)
+    }
+
+    /// The first name of a task, for which the merge is read until it has loaded `most_bytes`.
+    fn look_ahead(
+        &mut self,
+        boot: usize,
+        pid: i32,
+        most_bytes: u64,
+        merge: &mut Merge<'t>,
+    ) -> Comm {
+        loop {
+            if let Some(task) = self.boots[boot].get(pid) {
+                return task.first;
+            }
+            let has_room = self.held.len() < MOST_HELD_RECORDS && merge.loaded_bytes() < most_bytes;
+            let Some(mut record) = has_room.then(|| merge.next()).flatten() else { break };
+            let unnamed = self.name(&mut record);
+            self.held.push_back(Held { record, unnamed, loaded_bytes: merge.loaded_bytes() });
+        }
+        self.boots[boot].settle(pid)
+    }
+
+    /// Names an event and learns from it. Returns its task if that has not been named.
+    #[inline]
+    fn name(&mut self, record: &mut Record<'t>) -> Option<i32> {
+        let Record::Event(event) = record else { return None };
+        let pid = event.pid().filter(|pid| *pid != 0);
+        let role = self.roles[event.kind].get_or_insert_with(|| Role::of(event.kind).map(Box::new));
+        let tasks = &mut self.boots[self.boot_of_buffer[event.buffer()]];
+        let own_name = role.as_ref().and_then(|role| tasks.learn(**role, event.bytes()));
+        let pid = pid?;
+        event.recorded.comm = match own_name {
+            Some((named, name)) if named == pid => name,
+            _ => match tasks.get(pid) {
+                Some(task) => task.now,
+                None => return Some(pid),
+            },
+        };
+        None
+    }
+}
