@@ -38,7 +38,7 @@ fn fork(parent: u64, child: u64, name: &str) -> Vec<u8> {
 }
 
 /// The records take turns on two CPUs. The kernel has saved `worker` for task 42.
-fn trace(records: Vec<Vec<u8>>) -> Trace {
+fn dat(records: Vec<Vec<u8>>) -> Dat {
     let (pid, name) = (|it| (it, 4, true), |it| (it, 16, false));
     let switch = [
         pid("int prev_pid"),
@@ -64,7 +64,11 @@ fn trace(records: Vec<Vec<u8>>) -> Trace {
     for (time, record) in records.into_iter().enumerate() {
         dat.buffers[0].cpus[time % 2].push(Item::Event(time as u64, record));
     }
-    Trace::from_bytes(dat.bytes()).unwrap()
+    dat
+}
+
+fn trace(records: Vec<Vec<u8>>) -> Trace {
+    Trace::from_bytes(dat(records).bytes()).unwrap()
 }
 
 fn followed(trace: &Trace) -> Records<'_> {
@@ -107,6 +111,14 @@ fn names_do_not_depend_on_the_choice() {
     assert_eq!(names(trace.select().filter(r#"tick: COMM != "ls""#).records().unwrap()), "sh");
     assert_eq!(names(trace.select().comm("l?").records().unwrap()), "ls");
     assert_eq!(names(trace.records()), "worker worker worker");
+}
+
+#[test]
+fn a_buffer_from_an_earlier_boot_has_other_tasks() {
+    let mut dat = dat(vec![switch(0, "idle", 7, "now"), tick(0), tick(7)]).buffer("kept", 4096, &[&[], &[]]);
+    dat.buffers[1].cpus[0].push(Item::Event(1, switch(7, "then", 0, "idle")));
+    let dat = dat.option(24, |out| out.name("kept:2000\t[kernel]\n"));
+    assert_eq!(names(followed(&Trace::from_bytes(dat.bytes()).unwrap())), "<idle> <idle> then now");
 }
 
 #[test]
