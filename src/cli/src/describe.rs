@@ -9,6 +9,7 @@ use tep_file::{NamePattern, Trace};
 use tep_report::describe::{self, Choice, Error, Formats};
 
 use crate::failure::Failure;
+use crate::selection::SelectionArgs;
 use crate::{input, output};
 
 /// Explain an event's fields: their types, their tables of names, and how they are printed
@@ -26,15 +27,19 @@ pub struct Describe {
     file: Option<PathBuf>,
 
     /// The file, as above
-    #[arg(short, long, value_name = "FILE", conflicts_with = "event")]
+    #[arg(short, long, value_name = "FILE", conflicts_with = "name")]
     input: Option<PathBuf>,
 
     /// NAME, SYSTEM:NAME or 'SYSTEM:*' [default: in a trace, every event that has records]
-    event: Option<String>,
+    #[arg(value_name = "EVENT")]
+    name: Option<String>,
 
     /// Include the events of a trace that have no records
-    #[arg(short, long, conflicts_with = "event")]
+    #[arg(short, long, conflicts_with = "name")]
     all: bool,
+
+    #[command(flatten)]
+    selection: SelectionArgs,
 }
 
 enum Source {
@@ -47,7 +52,7 @@ impl Describe {
         // After `-i FILE`, the first plain argument is the event.
         let (path, event) = match self.input {
             Some(path) => (path, self.file.map(|event| event.to_string_lossy().into_owned())),
-            None => (self.file.unwrap_or_default(), self.event),
+            None => (self.file.unwrap_or_default(), self.name),
         };
         let choice = match &event {
             Some(_) if self.all => return Err(Failure::Usage("--all goes with no EVENT".into())),
@@ -57,9 +62,14 @@ impl Describe {
         };
         let mut out = output::stdout()?;
         let outcome = match open(&path)? {
+            Source::Formats(_) if self.selection.is_given() => {
+                let cause = "formats have no records to choose from; name the event after them";
+                return Err(Failure::Usage(format!("{}: {cause}", path.display())));
+            }
             Source::Formats(formats) => formats.describe(choice, &mut out),
             Source::Trace(trace) => {
-                describe::trace(&trace, &input::census(&trace), choice, &mut out)
+                let (chosen, census) = self.selection.census(&path, &trace)?;
+                describe::trace(&trace, &chosen, &census, choice, &mut out)
             }
         };
         out.flush().map_err(Failure::writing)?;

@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 use std::path::Path;
 
 use tep_analysis::{Analysis, Census};
-use tep_file::Trace;
+use tep_file::{Predicate, Trace};
 
 use crate::failure::Failure;
 use crate::progress::Progress;
@@ -25,10 +25,10 @@ pub fn open(path: &Path) -> Result<Trace, Failure> {
     trace.map_err(|error| Failure::reading(path, error))
 }
 
-/// Counts what is in a trace, with a progress bar.
-pub fn census(trace: &Trace) -> Census<'_> {
+/// Counts the `chosen` records of a trace, with a progress bar.
+pub fn census<'t>(trace: &'t Trace, chosen: &Predicate) -> Census<'t> {
     let (mut census, progress) = (Census::new(trace.schema()), Progress::new());
-    census.run(trace.records(), |at| progress.set(at));
+    census.run(trace.records_where(chosen.clone()), |at| progress.set(at));
     census
 }
 

@@ -6,6 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use clap::{Args, value_parser};
+use tep_analysis::Census;
 use tep_file::{Error, Predicate, Selection, Time, Trace};
 
 use crate::failure::{Failure, warn};
@@ -14,7 +15,7 @@ use crate::input;
 /// Above any kernel's `NR_CPUS`.
 const MAX_CPU: u32 = 65_535;
 
-#[derive(Debug, Args)]
+#[derive(Debug, Default, PartialEq, Args)]
 #[command(next_help_heading = "Choosing records")]
 pub struct SelectionArgs {
     /// Keep these events: NAME, SYSTEM:NAME, or a glob such as 'block_rq_*' or 'sched:*'
@@ -58,7 +59,7 @@ pub struct SelectionArgs {
     until: Option<Time>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 struct CpuList(Vec<RangeInclusive<u32>>);
 
 impl SelectionArgs {
@@ -91,6 +92,25 @@ impl SelectionArgs {
             selection = selection.buffer(index);
         }
         Ok(selection)
+    }
+
+    /// Counts the chosen records, and says why if there are none.
+    pub fn census<'t>(
+        &self,
+        path: &Path,
+        trace: &'t Trace,
+    ) -> Result<(Predicate, Census<'t>), Failure> {
+        let selection = self.select(path, trace)?;
+        let chosen = resolve(path, trace, &selection)?;
+        let census = input::census(trace, &chosen);
+        if chosen.has_kept_nothing() {
+            explain_empty(path, &selection);
+        }
+        Ok((chosen, census))
+    }
+
+    pub fn is_given(&self) -> bool {
+        *self != Self::default()
     }
 
     pub fn has_times(&self) -> bool {

@@ -9,10 +9,15 @@ use tep_file::{Container, Error, Info, Lost, LostKind, Trace};
 use crate::table::Table;
 use crate::{counted, time_text};
 
-/// The summary of a trace that `census` has counted, and where and why it is cut or damaged.
-pub fn info(trace: &Trace, census: &Census<'_>) -> (String, Option<Error>) {
+/// The summary of a trace that `census` has counted, and where and why it is cut or damaged. If
+/// that counted a choice of records, `whole` has counted all.
+pub fn info(
+    trace: &Trace,
+    census: &Census<'_>,
+    whole: Option<&Census<'_>>,
+) -> (String, Option<Error>) {
     let mut text = String::new();
-    for (label, fact) in facts(trace, census) {
+    for (label, fact) in facts(trace, census, whole) {
         if let Some(fact) = fact {
             text += &format!("{:10}{fact}\n", format!("{label}:"));
         }
@@ -28,7 +33,11 @@ pub fn info(trace: &Trace, census: &Census<'_>) -> (String, Option<Error>) {
     (text, fault.or_else(|| pieces.find_map(Result::err)))
 }
 
-fn facts(trace: &Trace, census: &Census<'_>) -> Vec<(&'static str, Option<String>)> {
+fn facts(
+    trace: &Trace,
+    census: &Census<'_>,
+    whole: Option<&Census<'_>>,
+) -> Vec<(&'static str, Option<String>)> {
     let info = trace.info();
     let time = |time| time_text(time, trace);
     let (total, kinds) = (census.total(), census.counts().count() as u64);
@@ -41,10 +50,16 @@ fn facts(trace: &Trace, census: &Census<'_>) -> Vec<(&'static str, Option<String
         ("Clock", Some(clock(info))),
         ("Trace id", info.trace_id.map(|id| format!("{id:#x}"))),
         ("Guest of", info.host_trace_id.map(|id| format!("{id:#x}"))),
+        (
+            "Chosen",
+            whole.map(|all| {
+                format!("{} of {}", total.events, counted(all.total().events, "record"))
+            }),
+        ),
         ("First", census.span().map(|(first, _)| time(first))),
         ("Last", census.span().map(|(_, last)| time(last))),
         ("Span", census.span().map(|(first, last)| time(last - first))),
-        ("Covered", census.span().map(|_| coverage(trace, census))),
+        ("Covered", census.span().map(|_| coverage(trace, whole.unwrap_or(census)))),
         ("Records", Some(format!("{} of {}", total.events, counted(kinds, "kind")))),
         ("Lost", Some(all_losses(info, &total))),
     ]

@@ -4,7 +4,7 @@ use tep_builder::dat::{Dat, Item, Variant};
 use tep_builder::perf::Perf;
 use tep_builder::{Kernel, Out, TICK, format};
 
-use crate::Scratch;
+use crate::{Scratch, assert_has_lines};
 
 const SECOND: u64 = 1_000_000_000;
 
@@ -119,6 +119,17 @@ fn each_option_keeps_the_same_events_in_both_commands() {
 }
 
 #[test]
+fn info_counts_the_chosen_records_and_describe_samples_them() {
+    let scratch = scratch();
+    let info = scratch.tep("info tasks --task 77").quiet();
+    assert_has_lines(&info, &["Chosen: 3 of 5 records", "First: 5.100000000 s", "1 test:tick"]);
+    let described = scratch.tep("describe tasks --pid 77").quiet();
+    assert!(described.contains("n=77") && !described.contains("sched"), "{described}");
+    scratch.write("format", &kernel().formats[0]);
+    scratch.tep("describe format --pid 77").expect(2, "no records to choose from");
+}
+
+#[test]
 fn a_task_has_its_name_whichever_records_are_chosen() {
     let scratch = scratch();
     for choice in ["-e tick", "-F tick", "--cpu 1", "--since +0.3"] {
@@ -142,7 +153,7 @@ fn only_its_place_and_time_hide_a_gap() {
 fn a_time_from_the_report_keeps_just_its_record() {
     let scratch = scratch();
     for file in ["local", "boot", "ticks", "perf"] {
-        for options in ["", "-t", "--align-ts"] {
+        for options in ["", "-t", "--align-ts", "--raw-ts"] {
             let report = |more: &str| lines(&scratch.tep(&format!("report {more} {file}")).quiet());
             let all = report(options);
             assert_eq!(all.len(), 4);
@@ -186,7 +197,7 @@ fn a_choice_that_keeps_nothing_says_why() {
         ("calls -e syscalls:*", "has records of raw_syscalls and not of syscalls"),
         ("local -F sched_switch", "no records of sched:sched_switch; it has test:tick"),
     ] {
-        for command in ["report", "export json"] {
+        for command in ["report", "export json", "info", "describe"] {
             let out = scratch.tep(&format!("{command} {arguments}")).expect(0, reason);
             assert!(!out.contains("tick"), "{arguments}: {out}");
         }
@@ -208,7 +219,7 @@ fn a_choice_that_cannot_be_meant_is_refused() {
         ("tasks --since 1min", "expected a time such as"),
         ("ticks --since +1ms", "the clock counter counts ticks"),
     ] {
-        for command in ["report", "export json"] {
+        for command in ["report", "export json", "info", "describe"] {
             assert_eq!(scratch.tep(&format!("{command} {arguments}")).expect(2, message), "");
         }
     }

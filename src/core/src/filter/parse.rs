@@ -296,12 +296,12 @@ impl<R: Regex> Parser<'_, R> {
         let test = NameTest { event: 0, field, operator, text, quote, position: self.span.start };
         let Some(number) = vocabulary(test) else { return Ok(None) };
         let value = Value::Text { text: text.to_vec(), single_quoted: false };
-        let named = Operand::new(Term::Source(Source::Named(number)));
+        let named = Operand::new(Term::Source(Source::Named { number, field, operator }));
         self.comparison(named, token.clone(), value).map(Some)
     }
 
     fn follows_named_test(&self) -> bool {
-        matches!(self.tests.last(), Some(Test::Text { source: Source::Named(_), .. }))
+        matches!(self.tests.last(), Some(Test::Text { source: Source::Named { .. }, .. }))
     }
 
     /// Reads a value, and stays on its last token so that a fault is shown there.

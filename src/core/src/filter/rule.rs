@@ -214,7 +214,7 @@ impl Record<'_> {
                 let line = text.strip_suffix(b"\n").filter(|_| layout.trailing);
                 Some(test(text) || line.is_some_and(test))
             }
-            Source::Named(number) => names.test_named(*number, test),
+            Source::Named { number, .. } => names.test_named(*number, test),
             _ => {
                 let value = self.number(source)?;
                 if let Some(name) = names_function(source).then(|| names.function(value)).flatten()

@@ -2,7 +2,7 @@
 
 use super::lexer::find_quote;
 use super::number::Check;
-use super::{Literal, Node, Operand, Rule, Source, Term, Test, TextOperator};
+use super::{Literal, NameOperator, Node, Operand, Rule, Source, Term, Test, TextOperator};
 use crate::Sink;
 use crate::format::EventFormat;
 use crate::printf::{put_prefixed_hex, put_signed, put_unsigned};
@@ -13,8 +13,7 @@ enum Piece {
 }
 
 impl<R> Rule<R> {
-    /// The rule as an expression. `event` is the one that it was parsed for, without a
-    /// [`Vocabulary`](super::Vocabulary).
+    /// The rule as an expression. `event` is the one that it was parsed for.
     pub fn to_text(&self, event: &EventFormat) -> Vec<u8> {
         use Piece::Fixed;
         let mut out = Vec::new();
@@ -57,6 +56,7 @@ fn put_test<R>(test: &Test<R>, event: &EventFormat, out: &mut Vec<u8>) {
         Test::Text { source, operator, text, .. } => {
             put_source(source, event, out);
             let symbol = match operator {
+                _ if matches!(source, Source::Named { operator: NameOperator::Has, .. }) => "&",
                 TextOperator::Equal => "==",
                 TextOperator::NotEqual => "!=",
                 TextOperator::Regex => "=~",
@@ -99,9 +99,10 @@ fn put_operator(symbol: &str, out: &mut Vec<u8>) {
 
 fn put_source(source: &Source, event: &EventFormat, out: &mut Vec<u8>) {
     out.put(match source {
-        Source::Field(index, _) => event.fields[*index].name.as_bytes(),
+        Source::Field(index, _) | Source::Named { field: index, .. } => {
+            event.fields[*index].name.as_bytes()
+        }
         Source::Comm(_) => b"COMM",
         Source::Cpu => b"CPU",
-        Source::Named(_) => b"?",
     });
 }

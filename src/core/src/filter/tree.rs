@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::number::{Check, Kind};
 use super::pattern::Pattern;
-use super::{Arithmetic, Comparison, Literal};
+use super::{Arithmetic, Comparison, Literal, NameOperator};
 use crate::format::{FieldFlags, Layout};
 
 /// A node of a rule. Children are positions in the same list, and come before their parent.
@@ -31,9 +31,15 @@ pub enum Source {
     Comm(Layout),
     /// `CPU`: the CPU that made the record.
     Cpu,
-    /// The names of a field's value, in a test that a [`Vocabulary`](super::Vocabulary) took over and
-    /// gave this number.
-    Named(usize),
+    /// The names of a field's value, in a test that a [`Vocabulary`](super::Vocabulary) took over.
+    Named {
+        /// The number that the vocabulary gave the test.
+        number: usize,
+        /// The field's position among the event's fields.
+        field: usize,
+        /// What the test asks.
+        operator: NameOperator,
+    },
 }
 
 impl Source {
@@ -43,14 +49,14 @@ impl Source {
                 bits: 8 * layout.size.clamp(1, 8),
                 signed: layout.flags.has(FieldFlags::SIGNED),
             },
-            Self::Comm(_) | Self::Cpu | Self::Named(_) => Kind { bits: 32, signed: true },
+            Self::Comm(_) | Self::Cpu | Self::Named { .. } => Kind { bits: 32, signed: true },
         }
     }
 
     pub(super) fn is_text(&self) -> bool {
         match self {
             Self::Field(_, layout) => layout.flags.has(FieldFlags::STRING) || layout.trailing,
-            Self::Comm(_) | Self::Named(_) => true,
+            Self::Comm(_) | Self::Named { .. } => true,
             Self::Cpu => false,
         }
     }

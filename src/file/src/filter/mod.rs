@@ -72,10 +72,8 @@ impl Filter {
             _ => refuse(error.to_string()),
         };
         let all = schema.event_types();
-        let text = with_slashes(given, all);
-        let names: Vec<_> = all.iter().map(selector_names).collect();
-        let selected =
-            filter::Filter::<Regex>::select(text.as_bytes(), &names).map_err(describe)?;
+        let mut text = with_slashes(given, all);
+        let selected = select(&mut text, all).map_err(describe)?;
         let types: Vec<_> = selected.into_iter().map(|position| &all[position]).collect();
         let formats: Vec<_> = types.iter().map(|kind| format_of(kind, schema.machine)).collect();
         let formats: Vec<_> = formats.iter().collect();
@@ -178,13 +176,35 @@ fn any_matches<'n>(
     })
 }
 
+/// The positions of the types that a filter names. A selector that matches none as a regular
+/// expression is rewritten as the glob that was probably meant: `block_rq_*`.
+fn select(filter: &mut String, types: &[EventType]) -> Result<Vec<usize>, FilterError> {
+    let names: Vec<_> = types.iter().map(selector_names).collect();
+    let select = |text: &str| filter::Filter::<Regex>::select(text.as_bytes(), &names);
+    select(filter).or_else(|error| {
+        if !matches!(error.kind, ErrorKind::NoSuchEvent(_)) {
+            return Err(error);
+        }
+        let end = filter.find(':').unwrap_or(filter.len());
+        let mut selectors = Vec::new();
+        for given in filter[..end].split(',') {
+            let as_glob = given.replace('*', ".*").replace('?', ".");
+            let found = select(given).map(|_| given.to_owned());
+            selectors
+                .push(found.or_else(|error| select(&as_glob).map(|_| as_glob).or(Err(error)))?);
+        }
+        filter.replace_range(..end, &selectors.join(","));
+        select(filter)
+    })
+}
+
 /// Turns each `system:event` among the selectors, as other options take it, into the grammar's
 /// `system/event`. No expression starts with a name and then a colon, a comma or its end.
 fn with_slashes(filter: &str, types: &[EventType]) -> String {
     let mut text = filter.to_owned();
     while let Some((selectors, rest)) = text.split_once(':') {
         let name = rest.split([':', ',']).next().unwrap_or_default().trim_end();
-        let is_name = name.chars().all(|it| it.is_ascii_alphanumeric() || "_-.*".contains(it));
+        let is_name = name.chars().all(|it| it.is_ascii_alphanumeric() || "_-.*?".contains(it));
         let system = selectors.rsplit(',').next().unwrap_or_default().trim();
         let is_system = || types.iter().any(|kind| kind.system() == system);
         if !is_name || !is_system() || matches!(name, "" | "TRUE" | "FALSE") {

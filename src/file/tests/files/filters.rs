@@ -65,6 +65,9 @@ fn flags_go_by_their_names() {
     assert_eq!(kept(&trace, r#"v & "A""#), [1, 2, 3]);
     assert_eq!(kept(&trace, "v & BOTH"), [2]);
     assert_eq!(kept(&trace, r#"!(v & "B|C")"#), [0, 1]);
+    let filter = Filter::new(trace.schema(), "event: v & A && v != B").unwrap();
+    let text = filter.expression(trace.event_type("event").unwrap()).unwrap();
+    assert_eq!(text, br#"(v & "A") && (v != "B")"#);
     assert_refused(&trace, r#"v & "A|E""#, r#"no value named "E""#);
     assert_refused(&trace, "(v & A) == 0", "test flags as in");
 }
@@ -126,6 +129,15 @@ fn joined_filters_keep_what_either_keeps() {
     let either = filter("event: v == 1").or(filter("tick")).or(filter("system:event: v == 3"));
     let passes = |record| matches!(record, Ok(Record::Event(event)) if either.matches(&event));
     assert_eq!(trace.records().map(passes).collect::<Vec<_>>(), [true, false, true]);
+}
+
+#[test]
+fn an_event_may_be_named_by_a_glob() {
+    let trace = printed_as(r#""""#, &[1, 2]);
+    let count = |filter| trace.select().filter(filter).records().map(Iterator::count);
+    assert_eq!(count("ti.*,ev*: v == 2").unwrap(), 1);
+    assert_eq!(count("system:*").unwrap(), 2);
+    assert!(count("ev*,tock*").unwrap_err().to_string().starts_with(r#"no event "tock*""#));
 }
 
 #[test]

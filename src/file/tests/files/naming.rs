@@ -115,7 +115,8 @@ fn names_do_not_depend_on_the_choice() {
 
 #[test]
 fn a_buffer_from_an_earlier_boot_has_other_tasks() {
-    let mut dat = dat(vec![switch(0, "idle", 7, "now"), tick(0), tick(7)]).buffer("kept", 4096, &[&[], &[]]);
+    let mut dat =
+        dat(vec![switch(0, "idle", 7, "now"), tick(0), tick(7)]).buffer("kept", 4096, &[&[], &[]]);
     dat.buffers[1].cpus[0].push(Item::Event(1, switch(7, "then", 0, "idle")));
     let dat = dat.option(24, |out| out.name("kept:2000\t[kernel]\n"));
     assert_eq!(names(followed(&Trace::from_bytes(dat.bytes()).unwrap())), "<idle> <idle> then now");

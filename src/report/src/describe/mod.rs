@@ -9,7 +9,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use tep_analysis::Census;
-use tep_file::{EventType, NamePattern, Record, Trace, TypeMap};
+use tep_file::{EventType, NamePattern, Predicate, Record, Trace, TypeMap};
 
 use explain::Explanation;
 pub use formats::Formats;
@@ -62,9 +62,11 @@ impl Choice<'_> {
     }
 }
 
-/// Describes events of a trace that `census` has counted, each with its first record.
+/// Describes events of a trace, each with the first of its `chosen` records, which `census` has
+/// counted.
 pub fn trace(
     trace: &Trace,
+    chosen: &Predicate,
     census: &Census<'_>,
     choice: Choice<'_>,
     out: &mut dyn Write,
@@ -81,7 +83,7 @@ pub fn trace(
     let mut wanted = TypeMap::new(trace.schema(), |_| false);
     kinds.iter().for_each(|kind| wanted[kind] = census.count(kind) > 0);
     let mut missing = wanted.values().filter(|is_wanted| **is_wanted).count();
-    let mut records = trace.records();
+    let mut records = trace.records_where(chosen.clone());
     while missing > 0 {
         let Some(Ok(record)) = records.next() else { break };
         let Record::Event(event) = record else { continue };
@@ -95,7 +97,8 @@ pub fn trace(
     let in_tables = trace.schema().load().err();
     for (position, kind) in kinds.iter().enumerate() {
         let mut text = String::from(if position > 0 { "\n" } else { "" });
-        let sample = samples[kind].as_deref().unwrap_or(sample::NONE);
+        let none = if chosen.accepts_all() { sample::NONE } else { sample::NONE_CHOSEN };
+        let sample = samples[kind].as_deref().unwrap_or(none);
         match (Explanation::of(trace.schema(), kind), kind.id()) {
             (Some(explanation), _) => explanation.write(Some(sample), &mut text),
             (None, Some(id)) => text += &format!("{kind} (id {id}): its format is damaged\n"),
@@ -103,7 +106,7 @@ pub fn trace(
         }
         out.write_all(text.as_bytes()).map_err(Error::Output)?;
     }
-    if kinds.is_empty() && matches!(choice, Choice::Recorded) {
+    if kinds.is_empty() && matches!(choice, Choice::Recorded) && chosen.accepts_all() {
         writeln!(out, "No event has records; --all describes the others.")
             .map_err(Error::Output)?;
     }

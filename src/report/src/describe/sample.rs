@@ -6,6 +6,7 @@ use crate::table::Table;
 use crate::{counted, time_text};
 
 pub(super) const NONE: &str = "\nSample: the file has no record of this event\n";
+pub(super) const NONE_CHOSEN: &str = "\nSample: no record of this event is chosen\n";
 
 /// The section that shows `event`, the first of `count`.
 pub(super) fn text(event: &Event<'_>, count: u64, trace: &Trace) -> String {

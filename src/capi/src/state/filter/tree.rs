@@ -80,7 +80,7 @@ impl Tree {
             Source::Comm(_) => c"COMM",
             Source::Cpu => c"CPU",
             // The C library parses without a vocabulary.
-            Source::Named(_) => return None,
+            Source::Named { .. } => return None,
         };
         let field = self.zeroed::<tep_format_field>(1)?;
         // SAFETY: the block is new.
