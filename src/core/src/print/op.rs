@@ -80,7 +80,7 @@ pub(super) enum Op {
 }
 
 /// Runs a program.
-// Forcing this inline, with the seven functions below it that say so, saves 1.0% of the instructions
+// Forcing this inline, with the ten functions that refer to it, saves 1.0% of the instructions
 // of printing a busy trace, and 1.9% for one with many kinds of event. Forcing only some costs more.
 #[inline(always)]
 pub(super) fn run(steps: &[Step], context: &Context<'_>, out: &mut impl Sink) {

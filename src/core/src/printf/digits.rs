@@ -73,7 +73,8 @@ fn put_last_digits(value: u64, count: usize, out: &mut impl Sink) {
 
 /// Prints `value` with a point before its last `decimals` digits, and at least `width` bytes before
 /// the point. `decimals` is 1 to 16.
-#[inline]
+// With `print::op::run`, saves 1 to 2% of the instructions of printing.
+#[inline(always)]
 pub fn put_fixed_point(value: u64, width: usize, decimals: u32, out: &mut impl Sink) {
     let unit = 10u64.pow(decimals);
     let (fraction, decimals) = (value % unit, decimals as usize);
@@ -149,7 +150,8 @@ fn fits(value: u64, width: usize) -> bool {
 }
 
 /// Prints as `%0*llu` does if `fill` is `0`, and as `%*llu` does if it is a space.
-#[inline]
+// With `print::op::run`, saves 1 to 2% of the instructions of printing.
+#[inline(always)]
 pub fn put_padded_unsigned(value: u64, width: usize, fill: u8, out: &mut impl Sink) {
     if !fits(value, width) {
         if width > 8 {
@@ -166,7 +168,8 @@ pub fn put_padded_unsigned(value: u64, width: usize, fill: u8, out: &mut impl Si
 }
 
 /// Prints as `%-*llu` does.
-#[inline]
+// With `print::op::run`, saves 1 to 2% of the instructions of printing.
+#[inline(always)]
 pub fn put_left_aligned_unsigned(value: u64, width: usize, out: &mut impl Sink) {
     if !fits(value, width) {
         put_unsigned(value, out);
