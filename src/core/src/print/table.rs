@@ -42,8 +42,11 @@ enum Kind {
 
 impl Table {
     /// Of entries with the same key the first wins. The kernel takes an empty name for none.
-    pub(super) fn symbols(mut entries: Vec<Entry>) -> Self {
-        entries.sort_by_key(|entry| entry.key);
+    pub(super) fn symbols(entries: Vec<Entry>) -> Self {
+        let mut numbered: Vec<_> = entries.into_iter().enumerate().collect();
+        // The stable sort would take 4 KiB of stack.
+        numbered.sort_unstable_by_key(|(position, entry)| (entry.key, *position));
+        let mut entries: Vec<_> = numbered.into_iter().map(|(_, entry)| entry).collect();
         entries.dedup_by_key(|entry| entry.key);
         entries.retain(|entry| !entry.name().is_empty());
         Self { entries, kind: Kind::Symbols }

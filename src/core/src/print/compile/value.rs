@@ -120,7 +120,7 @@ impl Compiler<'_> {
         join: fn(Number, T, T) -> T,
     ) -> T {
         // The choices above `value`, each with the result for its first alternative once that is known.
-        let mut above: Vec<(Rc<(Number, Value, Value)>, Option<T>)> = Vec::new();
+        let mut above: Vec<(Rc<_>, Option<T>)> = Vec::new();
         loop {
             if let Err(fault) = self.spend(1) {
                 return leaf(self, Value::Number(Number::Fault(fault)));
