@@ -4,17 +4,16 @@
 use std::ffi::{CStr, CString, c_char, c_int, c_ulong};
 use std::mem::zeroed;
 
-use tep_capi::types::{tep_event, tep_record, trace_seq};
 use tep_core::btf::{Btf, Shape, TypeTag, put_arguments};
 use tep_core::limits::MAX_RECORD_TEXT;
 use tep_core::text::until_nul;
 use tep_core::{ByteOrder, Machine};
+use tep_ctypes::{tep_event, tep_record, trace_seq};
 
 use crate::input::{machine, parts};
 
 type Tep = *mut std::ffi::c_void;
 
-#[allow(improper_ctypes, reason = "an event points to private Rust types")]
 unsafe extern "C" {
     safe fn tep_alloc() -> Tep;
     fn tep_free(tep: Tep);

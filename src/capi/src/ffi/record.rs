@@ -48,9 +48,11 @@ impl<'a> Record<'a> {
         self.first(self.has_size().then(|| self.size() as usize)?)
     }
 
-    /// The first `len` bytes of a record whose size is not set. Such a record is whole, so it has
-    /// every field of its event.
-    pub(crate) fn unsized_data(self, len: usize) -> &'a [u8] {
+    /// The first `len` bytes of a record whose size is not set. Such a record is whole.
+    ///
+    /// # Safety
+    /// `len` is no more than the end of a field of the record's event, or of that field's data.
+    pub(crate) unsafe fn unsized_data(self, len: usize) -> &'a [u8] {
         self.first(len).unwrap_or_default()
     }
 

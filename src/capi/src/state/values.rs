@@ -39,7 +39,8 @@ impl<'a> Reader<'a> {
     fn data<'r>(self, record: Record<'r>, end: usize) -> &'r [u8] {
         record.sized_data().unwrap_or_else(|| {
             let settings = self.0.map(|handle| *handle.settings()).unwrap_or_default();
-            record.unsized_data(end.min(settings.largest_record()))
+            // SAFETY: each use in this file gives the end of a field, or of its data, as `end`.
+            unsafe { record.unsized_data(end.min(settings.largest_record())) }
         })
     }
 
