@@ -50,7 +50,8 @@ def process(event: Event) -> Any:
 
 
 def commonest(values: Iterator[Any]) -> list[Any]:
-    return [value for value, _ in collections.Counter(filter(None, values)).most_common(1)]
+    counts = collections.Counter(value for value in values if value)
+    return [value for value, _ in counts.most_common(1)]
 
 
 def by_event(events: list[Event]) -> Iterator[Choice]:
