@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use clap::{Args, value_parser};
+use clap::Args;
 use tep_analysis::Census;
 use tep_file::{Error, Predicate, Selection, Time, Trace};
 
@@ -31,11 +31,11 @@ pub struct SelectionArgs {
     pub filter: Vec<String>,
 
     /// Keep what these threads did; in perf.data, these processes too
-    #[arg(long, value_name = "PID", value_delimiter = ',', value_parser = value_parser!(i32).range(0..))]
+    #[arg(long, value_name = "PID", value_delimiter = ',', value_parser = pid)]
     pid: Vec<i32>,
 
     /// As --pid, with the switches to these tasks and their wakings
-    #[arg(long, value_name = "PID", value_delimiter = ',', value_parser = value_parser!(i32).range(0..))]
+    #[arg(long, value_name = "PID", value_delimiter = ',', value_parser = pid)]
     task: Vec<i32>,
 
     /// Keep what tasks did while their name matched, such as 'kworker/*'
@@ -150,6 +150,11 @@ pub fn explain_empty(path: &Path, selection: &Selection) {
     for cause in reason.lines() {
         warn(format_args!("{}: nothing is kept: {cause}", path.display()));
     }
+}
+
+fn pid(text: &str) -> Result<i32, &'static str> {
+    let pid = text.trim().parse().ok().filter(|pid| *pid >= 0);
+    pid.ok_or("expected a number from 0 up; --comm takes a task's name")
 }
 
 fn cpu_list(text: &str) -> Result<CpuList, String> {

@@ -209,6 +209,8 @@ fn a_choice_that_cannot_be_meant_is_refused() {
     let scratch = scratch();
     for (arguments, message) in [
         ("tasks -e syscalls:*", "the trace has raw_syscalls and not syscalls"),
+        ("tasks -F n==1", "`.*: n==1`"),
+        ("tasks --pid worker", "--comm takes"),
         ("tasks -x sched", "nearest: sched:*"),
         ("tasks -F sched_switch:prev_state==\"d\"", "no value named \"d\"; nearest: D"),
         (

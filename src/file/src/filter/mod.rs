@@ -68,6 +68,9 @@ impl Filter {
     pub fn new(schema: &Schema, given: &str) -> Result<Self> {
         let refuse = |cause| Error::Filter { filter: given.into(), cause };
         let describe = |error: FilterError| match error.kind {
+            ErrorKind::NoSuchEvent(name) if name.contains(['=', '<', '>', '~', '&']) => refuse(
+                format!("it must start with its events, or with `.*` for all: `.*: {given}`"),
+            ),
             ErrorKind::NoSuchEvent(name) => schema.catalog.unknown_event(&name),
             _ => refuse(error.to_string()),
         };

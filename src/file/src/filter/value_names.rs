@@ -10,6 +10,10 @@ use crate::{Event, EventType, Meaning, NameTable, Schema, Suggestions};
 
 /// A message lists this many names of a table at most.
 const MOST_LISTED: usize = 16;
+/// The flags of `open` are printed with this name if they have neither of the others. It is 0, so no
+/// table has it.
+const READ_ONLY: &str = "O_RDONLY";
+const WRITING: [&str; 2] = ["O_WRONLY", "O_RDWR"];
 
 /// What a rule asks about the names of one field's value.
 #[derive(Debug)]
@@ -35,22 +39,33 @@ impl NamedTest {
         let mut text = Vec::new();
         meaning.write_name(event, event.value(meaning.field()).ok()?, &mut text);
         let each = || text.split(|&byte| byte == b'|').map(<[u8]>::trim_ascii);
-        let shown = || each().filter(|name| !name.is_empty());
+        let listed = || each().filter(|name| !name.is_empty());
+        let is_read_only = || {
+            !listed().any(|name| WRITING.map(str::as_bytes).contains(&name))
+                && has_access_mode(&meaning)
+        };
+        let applies = |name: &str| {
+            listed().any(|listed| listed == name.as_bytes()) || name == READ_ONLY && is_read_only()
+        };
         Some(match &self.question {
             Question::Text => matches(&text),
             Question::Is(names) => {
-                shown().all(|shown| names.iter().any(|name| name.as_bytes() == shown))
-                    && names.iter().all(|name| shown().any(|shown| name.as_bytes() == shown))
+                listed().all(|listed| names.iter().any(|name| name.as_bytes() == listed))
+                    && names.iter().all(|name| applies(name))
             }
             Question::Has(names) => names.iter().any(|name| {
-                let is_it = |shown: &[u8]| match shown.strip_suffix(b"+") {
-                    Some(state) if meaning.is_task_state() && state == name.as_bytes() => true,
-                    _ => shown == name.as_bytes(),
-                };
-                shown().any(is_it) || meaning.tables().any(|table| table.has_flag(event, name))
+                let is_preempted =
+                    |listed: &[u8]| listed.strip_suffix(b"+") == Some(name.as_bytes());
+                applies(name)
+                    || meaning.is_task_state() && listed().any(is_preempted)
+                    || meaning.tables().any(|table| table.has_flag(event, name))
             }),
         })
     }
+}
+
+fn has_access_mode(meaning: &Meaning<'_>) -> bool {
+    meaning.tables().flat_map(NameTable::entries).any(|(_, name)| name == WRITING[0])
 }
 
 fn meaning<'s>(schema: &'s Schema, kind: &'s EventType, field: usize) -> Option<Meaning<'s>> {
@@ -161,6 +176,7 @@ fn unknown_name(
     let has = |known: &[String], name: &str| {
         known.iter().flat_map(|entry| entry.split('|')).any(|it| it.trim() == name)
     };
+    known.extend(has_access_mode(meaning).then(|| READ_ONLY.into()));
     let is_state = meaning.is_task_state();
     if is_state {
         known.splice(..0, ["R".into(), "R+".into()]);
@@ -169,6 +185,14 @@ fn unknown_name(
         .iter()
         .find(|name| !has(&known, name.strip_suffix('+').filter(|_| is_state).unwrap_or(name)))?;
 
+    let field = meaning.field().name();
+    let is_in_format =
+        memchr::memmem::find(kind.format_text(), format!("\"{name}\"").as_bytes()).is_some();
+    if is_in_format && !schema.unresolved(kind).names.is_empty() {
+        return Some(format!(
+            "the trace does not say which value of {field} is {name:?}; compare with the number"
+        ));
+    }
     let nearest = Suggestions::new(name, &known);
     let hint = match known.len() {
         0 => String::new(),
@@ -176,11 +200,5 @@ fn unknown_name(
         ..=MOST_LISTED => format!("; it has {}", known.join(", ")),
         _ => format!("; it has {}, ...", known[..MOST_LISTED].join(", ")),
     };
-    let undefined = match schema.unresolved(kind).names.first() {
-        Some(constant) => {
-            format!("; the trace does not define {constant}, so names may be missing")
-        }
-        None => String::new(),
-    };
-    Some(format!("{} has no value named {name:?}{hint}{undefined}", meaning.field().name()))
+    Some(format!("{field} has no value named {name:?}{hint}"))
 }

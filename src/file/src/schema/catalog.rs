@@ -119,7 +119,11 @@ impl Catalog {
     }
 
     pub fn unknown_event(&self, name: &str) -> Error {
-        NamePattern::new(name).unknown_among(self.described().iter().map(EventType::to_string))
+        let plain = |kind: &EventType| match kind.id() {
+            Some(_) => kind.to_string(),
+            None => super::plain_names(kind.name()).1.to_owned(),
+        };
+        NamePattern::new(name).unknown_among(self.described().iter().map(plain))
     }
 
     /// The error of the first format that was needed and could not be parsed.

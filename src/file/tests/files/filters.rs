@@ -51,7 +51,8 @@ fn a_symbolic_value_goes_by_its_name() {
     assert_eq!(kept(&trace, r#"v ~ "NET*" || v =~ "^tim""#), [0, 1]);
     assert_eq!(kept(&trace, r#"v == 1 || v == "0x3""#), [0, 2]);
     assert_refused(&trace, r#"v != "TIMR""#, r#"v has no value named "TIMR"; nearest: TIMER"#);
-    assert_refused(&trace, "v == RCU", "it has TIMER, NET_TX; the trace does not define UNDEFINED");
+    assert_refused(&trace, "v == Q", "it has TIMER, NET_TX");
+    assert_refused(&trace, "v == RCU", r#"does not say which value of v is "RCU""#);
     assert_refused(&trace, r#"v == "TIMER|NET_TX""#, "one name at a time");
 }
 
@@ -70,6 +71,15 @@ fn flags_go_by_their_names() {
     assert_eq!(text, br#"(v & "A") && (v != "B")"#);
     assert_refused(&trace, r#"v & "A|E""#, r#"no value named "E""#);
     assert_refused(&trace, "(v & A) == 0", "test flags as in");
+}
+
+#[test]
+fn a_file_that_is_not_written_is_read_only() {
+    let print =
+        r#""%s", __print_flags(REC->v, "|", {1, "O_WRONLY"}, {2, "O_RDWR"}, {8, "O_CLOEXEC"})"#;
+    let trace = printed_as(print, &[0, 1, 8, 10]);
+    assert_eq!(kept(&trace, "v & O_RDONLY"), [0, 2]);
+    assert_eq!(kept(&trace, r#"v == "O_RDONLY|O_CLOEXEC""#), [2]);
 }
 
 #[test]
