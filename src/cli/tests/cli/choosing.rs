@@ -161,7 +161,7 @@ fn a_time_from_the_report_keeps_just_its_record() {
                 let range = format!("--since {time} --until {time}");
                 assert_eq!(
                     report(&format!("{options} {range}")),
-                    [line.clone()],
+                    std::slice::from_ref(line),
                     "{file} {options}"
                 );
             }

@@ -197,7 +197,7 @@ fn unknown_name(
     let hint = match known.len() {
         0 => String::new(),
         _ if !nearest.0.is_empty() => nearest.to_string(),
-        ..=MOST_LISTED => format!("; it has {}", known.join(", ")),
+        1..=MOST_LISTED => format!("; it has {}", known.join(", ")),
         _ => format!("; it has {}, ...", known[..MOST_LISTED].join(", ")),
     };
     Some(format!("{field} has no value named {name:?}{hint}"))
