@@ -163,6 +163,7 @@ impl Report {
                 faults.filter_map(|(path, it)| Some(Failure::file(path, it?))).collect(),
             );
         }
+        times::warn_of_mixed_clocks(&files);
         self.plugin_option.iter().filter_map(PluginOption::warning).for_each(warn);
         let patterns = self.raw_event.iter().chain(&self.no_handler);
         patterns.filter_map(|pattern| pattern.warning(&traces)).for_each(warn);

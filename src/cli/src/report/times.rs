@@ -7,7 +7,7 @@ use clap::{ArgMatches, Args};
 use tep_file::{TimeAdjustment, Trace};
 
 use super::places;
-use crate::failure::Failure;
+use crate::failure::{Failure, warn};
 
 // The aliases are trace-cmd's abbreviations, which other options of ours would make ambiguous.
 #[derive(Debug, Args)]
@@ -81,6 +81,17 @@ impl TimeArgs {
             return Err(Failure::Usage(format!("{path}: --ts-offset takes a time below 0")));
         }
         Ok(())
+    }
+}
+
+/// The order of a merge means nothing if some files count ticks and others nanoseconds.
+pub fn warn_of_mixed_clocks(files: &[(&Path, &Trace)]) {
+    let (timed, ticking): (Vec<_>, _) = files.iter().partition(|(_, it)| it.info().nanoseconds);
+    for &(path, _) in ticking.into_iter().filter(|_| !timed.is_empty()) {
+        let path = path.display();
+        warn(format!(
+            "{path}: its ticks are merged with nanoseconds; give their rate with --ts2secs"
+        ));
     }
 }
 

@@ -81,6 +81,40 @@ fn wakeup_latencies_that_are_missing_or_doubtful_say_why() {
 }
 
 #[test]
+fn a_filter_is_shown_with_the_names_of_its_values() {
+    let mut dat = samples::ticks(Variant::Plain);
+    let print = r#""%s", __print_flags(REC->mode, "|", { 1, "READ" }, { 2, "WRITE" })"#;
+    dat.kernel.formats.push(format("open", 7, &[("int mode", 4, true)], print));
+    let arguments = r#"report -T --version -i trace.dat -F open:mode=="READ"||mode&"WRITE""#;
+    let text = Scratch::with([("trace.dat", dat.bytes())]).tep(arguments).quiet();
+    assert_has_lines(&text, &[r#"'open: (mode == "READ") || (mode & "WRITE")'"#]);
+}
+
+#[test]
+fn a_time_pasted_from_an_adjusted_report_keeps_its_record() {
+    let scratch = scratch();
+    for options in
+        ["--raw-ts date", "--nodate date", "--ts2secs 7 counter", "-i ticks --ts-offset 900"]
+    {
+        let whole = scratch.tep(&format!("report {options} --buffer=")).quiet();
+        let line = whole.lines().nth(2).unwrap();
+        let time = line.split(": tick").next().unwrap().rsplit(' ').next().unwrap();
+        let time = time.trim_start_matches('.');
+        let kept =
+            scratch.tep(&format!("report {options} --buffer= --since {time} --until {time}"));
+        assert_eq!(kept.quiet(), format!("cpus=2\n{line}\n"), "{options}");
+    }
+}
+
+#[test]
+fn merging_ticks_with_nanoseconds_gets_a_warning() {
+    let scratch = scratch();
+    scratch.tep("report ticks counter").expect(0, "counter: its ticks are merged with nanoseconds");
+    scratch.tep("report -i ticks -i counter --ts2secs 1000").quiet();
+    scratch.tep("report counter counter").quiet();
+}
+
+#[test]
 fn quiet_silences_warnings_and_not_failures() {
     let scratch = scratch();
     scratch.tep("report -O parent=yes functions").expect(0, "-O ftrace:parent=yes is ignored");
