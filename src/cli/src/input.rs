@@ -6,7 +6,7 @@ use std::path::Path;
 use tep_analysis::{Analysis, Census};
 use tep_file::{Predicate, Trace};
 
-use crate::failure::Failure;
+use crate::failure::{Failure, warn};
 use crate::progress::Progress;
 
 /// The file that trace-cmd writes unless told otherwise.
@@ -22,7 +22,17 @@ pub fn open(path: &Path) -> Result<Trace, Failure> {
     } else {
         Trace::from_stream(io::stdin().lock())
     };
-    trace.map_err(|error| Failure::reading(path, error))
+    let trace = trace.map_err(|error| Failure::reading(path, error))?;
+    if let Some(buffer) = trace.info().buffers_in_other_units().next() {
+        let [own, main] =
+            [&buffer.clock, &trace.info().clock].map(|it| it.as_deref().unwrap_or(""));
+        warn(format!(
+            "{}: buffer {:?} has the clock {own}, not {main}: its times are in another unit",
+            path.display(),
+            buffer.name
+        ));
+    }
+    Ok(trace)
 }
 
 /// Counts the `chosen` records of a trace, with a progress bar.

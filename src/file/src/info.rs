@@ -2,6 +2,7 @@
 
 use tep_core::{ByteOrder, Machine};
 
+use crate::dat::is_nanoseconds;
 use crate::{CpuStatistics, Schema, statistics};
 
 /// The kind of file.
@@ -95,6 +96,18 @@ impl Info {
             && (self.is_perf()
                 || self.converted_from_tsc
                 || self.clock.as_deref().is_none_or(is_in_seconds))
+    }
+
+    /// The buffers with records whose clock counts in another unit than [`clock`](Self::clock).
+    /// Nothing relates their times to those of the others.
+    pub fn buffers_in_other_units(&self) -> impl Iterator<Item = &Buffer> {
+        let differs = |own: &str, main: &str| {
+            own != main && !(is_nanoseconds(own) && is_nanoseconds(main)) && own != "tsc2nsec"
+        };
+        self.buffers.iter().filter(move |buffer| {
+            let clocks = buffer.clock.as_deref().zip(self.clock.as_deref());
+            !buffer.cpus.is_empty() && clocks.is_some_and(|(own, main)| differs(own, main))
+        })
     }
 
     /// [The kernel's statistics](Self::cpu_stats) as numbers. They show losses that no record does.

@@ -137,12 +137,16 @@ impl Opening {
 
     /// `trace-cmd record -B NAME -C CLOCK` labels every buffer with the clock of the top one, used
     /// or not, and names the real clock only in the option. So that counts, but for a buffer
-    /// whose label is its own.
+    /// whose label is its own. The file's clock is that of the first buffer with records.
     fn choose_clocks(&mut self) {
         let label = self.buffers[0].clock.clone();
         self.info.clock = self.info.clock.take().or(label.clone());
         for buffer in self.buffers.iter_mut().filter(|buffer| buffer.clock == label) {
             buffer.clock.clone_from(&self.info.clock);
+        }
+        let first_used = self.buffers.iter().find(|buffer| !buffer.cpus.is_empty());
+        if let Some(clock) = first_used.and_then(|buffer| buffer.clock.clone()) {
+            self.info.clock = Some(clock);
         }
     }
 
@@ -218,7 +222,7 @@ impl BufferData {
     }
 }
 
-fn is_nanoseconds(clock: &str) -> bool {
+pub(crate) fn is_nanoseconds(clock: &str) -> bool {
     matches!(clock, "local" | "global" | "perf" | "mono" | "mono_raw" | "boot" | "tai")
 }
 

@@ -58,7 +58,9 @@ impl Dat {
                 streams.push(stream);
             }
         }
-        pages.share = limits::HELD.most as usize / 2 / streams.len().max(1);
+        // A fuzzer's small files should be read in pieces too.
+        let budget = if cfg!(fuzzing) { 8 << 10 } else { limits::HELD.most as usize / 2 };
+        pages.share = budget / streams.len().max(1);
         Merge::new(schema, streams, Pages::File(pages))
     }
 

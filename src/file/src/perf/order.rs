@@ -22,8 +22,8 @@ use crate::{Error, Result, limits};
 /// So many rounds wait, as long as they take no more than so much memory.
 const SPARE_ROUNDS: usize = 16;
 const SPARE_BYTES: u64 = 32 << 20;
-/// With more than this in memory, a run is written.
-const RUN_BYTES: u64 = 128 << 20;
+/// With more than this in memory, a run is written. A fuzzer's small files should get there too.
+const RUN_BYTES: u64 = if cfg!(fuzzing) { 2 << 10 } else { 128 << 20 };
 /// Runs may take this many times the size of the file, which may be compressed.
 const MOST_EXPANSION: u64 = 64;
 

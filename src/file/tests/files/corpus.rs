@@ -151,6 +151,23 @@ fn assert_agrees_with_perf(path: &Path, what: impl std::fmt::Debug) {
 
 #[test]
 #[ignore = "needs the shared corpus"]
+fn simpleperfs_recordings_are_read_whole() {
+    for (name, samples, tracepoint) in [
+        ("0decea8-perf_with_tracepoint_event", 45, "sched:sched_switch"),
+        ("24e3d90-perf_with_tracepoint_event_dynamic_field", 10, "kprobes:myopen"),
+        ("5134ec5-perf_with_big_trace_data", 0, "asoc:snd_soc_jack_irq"),
+        ("e39af5a-perf_with_trace_offcpu_v2", 304, "sched:sched_switch"),
+    ] {
+        let trace = Trace::open(shared().join(format!("public/simpleperf/{name}.data"))).unwrap();
+        assert_eq!(events(&trace).len(), samples, "{name}");
+        // The last was recorded without payloads, and so without formats.
+        assert_eq!(trace.event_type(tracepoint).unwrap().has_format(), samples != 304, "{name}");
+        trace.schema().load().unwrap();
+    }
+}
+
+#[test]
+#[ignore = "needs the shared corpus"]
 fn perf_script_reads_the_same_samples() {
     corpus("data").iter().for_each(|path| assert_agrees_with_perf(path, path));
     // perf reads no stream of the other byte order, and no attribute larger than its own.
