@@ -1,9 +1,8 @@
 //! The tracker's optional first pass.
 
-use std::collections::BTreeMap;
 use std::fmt;
 
-use tep_file::{Error, EventType, Record, Trace, TypeMap};
+use tep_file::{Error, EventType, LostKind, Record, Trace, TypeMap};
 
 use super::Arch;
 use super::decode::{Decoder, Step};
@@ -12,8 +11,8 @@ use crate::Analysis;
 /// What a [`Tracker`](super::Tracker) does better for knowing beforehand: which events occur, and
 /// when events are missing.
 ///
-/// A gap is reported where it ends, and dropped events only in the statistics. But descriptors may
-/// have been closed at any time in a gap, so what other CPUs did meanwhile is in doubt too.
+/// A gap is reported where it ends. But descriptors may have been closed at any time in it, so
+/// what other CPUs did meanwhile is in doubt too.
 pub struct Survey<'t> {
     decoder: Decoder<'t>,
     /// The types that have occurred.
@@ -22,8 +21,6 @@ pub struct Survey<'t> {
     is_followed: Vec<bool>,
     /// Each gap's buffer, start and end.
     gaps: Vec<(usize, u64, u64)>,
-    /// The time of the latest event of each buffer and CPU that filled up and then dropped events.
-    before_dropping: BTreeMap<(usize, Option<u32>), u64>,
     is_damaged: bool,
     has_opens: bool,
 }
@@ -31,14 +28,11 @@ pub struct Survey<'t> {
 impl<'t> Survey<'t> {
     /// A survey that has seen nothing yet. `arch` is as in [`Options`](super::Options).
     pub fn new(trace: &'t Trace, arch: Option<Arch>) -> Self {
-        let statistics = trace.info().cpu_statistics();
-        let dropping = statistics.iter().filter(|cpu| cpu.dropped_events.is_some_and(|n| n > 0));
         Self {
             decoder: Decoder::new(trace.schema(), Arch::of(trace, arch).ok()),
             seen: TypeMap::new(trace.schema(), |_| None),
             is_followed: vec![false; trace.info().buffers.len()],
             gaps: Vec::new(),
-            before_dropping: dropping.map(|it| ((it.buffer, Some(it.cpu)), 0)).collect(),
             is_damaged: false,
             has_opens: false,
         }
@@ -69,10 +63,7 @@ impl<'t> Survey<'t> {
         if self.is_damaged {
             return vec![(0, u64::MAX)];
         }
-        let dropped =
-            self.before_dropping.iter().map(|((buffer, _), last)| (*buffer, *last, u64::MAX));
-        let all = self.gaps.iter().copied().chain(dropped);
-        let followed = all.filter(|(buffer, ..)| self.is_followed[*buffer]);
+        let followed = self.gaps.iter().copied().filter(|(buffer, ..)| self.is_followed[*buffer]);
         let mut gaps: Vec<_> = followed.map(|(_, since, until)| (since, until)).collect();
         gaps.sort_unstable_by(|a, b| b.cmp(a));
         gaps
@@ -90,11 +81,12 @@ impl<'t> Analysis<'t> for Survey<'t> {
                 self.has_opens = self.has_opens
                     || matches!(self.decoder.step(event), Some(Step::Enter { call: Some(call), .. } | Step::Exit { call: Some(call), .. }) if call.opens());
                 self.is_followed[event.buffer()] |= self.decoder.is_relevant(kind);
-                if let Some(last) = self.before_dropping.get_mut(&(event.buffer(), event.cpu())) {
-                    *last = event.time();
-                }
             }
-            Record::Lost(lost) => self.gaps.push((lost.buffer, lost.since, lost.time)),
+            Record::Lost(lost) => {
+                // Nothing shows that a CPU whose buffer was full recorded again.
+                let end = if lost.kind == LostKind::Dropped { u64::MAX } else { lost.time };
+                self.gaps.push((lost.buffer, lost.since, end));
+            }
             _ => {}
         }
     }

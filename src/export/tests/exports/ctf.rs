@@ -98,7 +98,7 @@ fn an_empty_selection_is_an_empty_trace() {
 fn probes_and_user_events_are_read_whatever_their_fields_are_called() {
     let (lines, _) = read(samples::user_defined(false));
     let expected = [
-        (1, r#"argv_len = 3, argv = [ [0] = "ls", [1] = "(fault)", [2] = "" ] }"#),
+        (1, r#"argv_len = 3, argv = [ [0] = "ls", [1] = "(fault)", [2] = "" ], counted = "" }"#),
         (2, "order_id = 5, Bool_2 = 6, _type = 7, type_2 = 8, "),
         (2, "_sums_len_2 = 1, _sums = [ [0] = 4294967295 ], "),
         (2, "sums_len = 9 }"),

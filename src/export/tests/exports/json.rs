@@ -102,8 +102,14 @@ fn the_records_of_a_cut_file_are_followed_by_the_error() {
 fn probes_and_user_events_keep_their_names_signs_strings_and_payloads() {
     for big_endian in [false, true] {
         let lines = json_lines(export(&open(samples::user_defined(big_endian))).text());
-        assert_eq!(lines[0]["fields"], json!({"argv": ["ls", "ls", "ls"], "path": "ls"}));
-        assert_eq!(lines[1]["fields"], json!({"argv": ["ls", null, ""], "path": null}));
+        assert_eq!(
+            lines[0]["fields"],
+            json!({"argv": ["ls", "ls", "ls"], "path": "ls", "counted": "ls"})
+        );
+        assert_eq!(
+            lines[1]["fields"],
+            json!({"argv": ["ls", null, ""], "path": null, "counted": ""})
+        );
         let sale = json!({
             "order-id": 5, "Bool": 6, "_type": 7, "type": 8, "ticket": {"hex": "ffffffff"},
             "_sums": [u32::MAX], "deltas": [-1, -1], "sums_len": 9,

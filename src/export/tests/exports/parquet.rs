@@ -65,7 +65,11 @@ fn a_long_table_has_several_row_groups_in_order() {
 fn probes_and_user_events_keep_their_names_strings_and_payloads() {
     let (path, _folder) = saved(export(&open(samples::user_defined(false))), Format::Parquet);
     let (execs, sales) = (rows(&path, "kprobes.exec"), rows(&path, "user_events.sale"));
-    assert!(execs[1].ends_with(r#"argv: ["ls", null, ""], path: null}"#), "{}", execs[1]);
+    assert!(
+        execs[1].ends_with(r#"argv: ["ls", null, ""], path: null, counted: ""}"#),
+        "{}",
+        execs[1]
+    );
     assert!(sales[0].contains("order-id: 5, Bool: 6, _type: 7, type: 8, "), "{}", sales[0]);
     assert!(sales[1].ends_with("common_extra: [83, 97, 108, 101]}"), "{}", sales[1]);
 }

@@ -83,8 +83,13 @@ pub fn awkward(big_endian: bool) -> Vec<u8> {
 /// What users define: two events of a probe, and then two user events.
 pub fn user_defined(big_endian: bool) -> Vec<u8> {
     let mut kernel = Kernel::new(big_endian, 8);
-    let probe = [("__data_loc char[][3] argv", 12, true), ("__data_loc char[] path", 4, true)];
-    kernel.systems.push(("kprobes", vec![format("exec", 1, &probe, r#""exec""#)]));
+    let probe = [
+        ("__data_loc char[][3] argv", 12, true),
+        ("__data_loc char[] path", 4, true),
+        ("__data_loc char[] counted", 4, true),
+    ];
+    let print = r#""%s %.*s", __get_str(path), 0, __get_str(counted)"#;
+    kernel.systems.push(("kprobes", vec![format("exec", 1, &probe, print)]));
     let user = [
         ("u8 order-id", 1, false),
         ("u8 Bool", 1, false),
@@ -103,7 +108,8 @@ pub fn user_defined(big_endian: bool) -> Vec<u8> {
         out.raw([5, 6, 7, 8]).numbers(4, &[at(28, 4), at(28, 4), at(28, 4), 9]);
         out.raw([0xff; 4]).raw(rest).done()
     };
-    let (whole, lacking) = ([at(24, 3); 4], [at(24, 3), at(27, 0), at(27, 1), at(27, 0)]);
+    let (whole, lacking) =
+        ([at(28, 3); 5], [at(28, 3), at(31, 0), at(31, 1), at(31, 0), at(31, 0)]);
     let records = [exec(&whole), exec(&lacking), sale(&[0; 4]), sale(b"Sale")];
     dat(
         kernel,

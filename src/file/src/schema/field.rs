@@ -46,6 +46,8 @@ pub struct Field {
     pub(crate) index: usize,
     declared: format::Field,
     kind: FieldKind,
+    /// It is a dynamic string whose length counts a NUL.
+    is_terminated: bool,
     /// Where the data really lies, and the field that counts its elements, if there is one.
     layout: Layout,
     count: Option<Layout>,
@@ -70,6 +72,9 @@ impl Field {
                 index,
                 declared: declared.clone(),
                 kind,
+                is_terminated: kind == FieldKind::Text
+                    && layout.flags.has(FieldFlags::DYNAMIC)
+                    && !uses.is_counted(&declared.name),
                 layout,
                 count,
                 order: machine.order,
@@ -109,9 +114,7 @@ impl Field {
     /// Whether it is a string that the kernel could not read for `event`, as happens to a probe when
     /// the memory is paged out. The kernel prints `(fault)`. Its value is then an empty string.
     pub fn is_unread(&self, event: &Event<'_>) -> bool {
-        // The length of a string that was read counts its NUL.
-        self.kind == FieldKind::Text
-            && self.layout.flags.has(FieldFlags::DYNAMIC)
+        self.is_terminated
             && event.can_read(self)
             && self.layout.bytes(event.bytes(), self.order).is_some_and(<[u8]>::is_empty)
     }

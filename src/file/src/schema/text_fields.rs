@@ -10,6 +10,8 @@ use tep_core::syntax::{Node, NodeId, Syntax};
 pub(crate) struct ArrayUses<'f> {
     as_text: Vec<&'f [u8]>,
     as_data: Vec<&'f [u8]>,
+    /// The strings that it shows with a precision or on a condition, and so may have no NUL.
+    counted: Vec<&'f [u8]>,
 }
 
 impl<'f> ArrayUses<'f> {
@@ -22,7 +24,11 @@ impl<'f> ArrayUses<'f> {
             let Some(argument) = arguments.nth(stars.iter().filter(|star| **star).count()) else {
                 break;
             };
+            let known = uses.as_text.len();
             uses.note(&syntax, argument, piece.spec.letter == b's');
+            if stars[1] || matches!(syntax.node(argument), Node::Conditional(..)) {
+                uses.counted.extend(&uses.as_text[known..]);
+            }
         }
         uses
     }
@@ -32,6 +38,11 @@ impl<'f> ArrayUses<'f> {
         let [text, data] =
             [&self.as_text, &self.as_data].map(|names| names.contains(&name.as_bytes()));
         (text || data).then_some(!data)
+    }
+
+    /// Whether a string may end without a NUL, and so take no bytes when it is empty.
+    pub fn is_counted(&self, name: &str) -> bool {
+        self.counted.contains(&name.as_bytes())
     }
 
     /// The recursion is safe, because the parser limits the depth of the tree.
