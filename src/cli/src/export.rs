@@ -126,10 +126,8 @@ impl Common {
         let tracker = self.files.tracker(path, &trace)?;
 
         // A stream leaves nothing to remove, and a write to it may block for ever.
-        let (signals, bar) = match stream {
-            Some(_) => (Signals::default(), Progress::beside_stdout()),
-            None => (Signals::hold_back(), Progress::new()),
-        };
+        let signals = if stream.is_some() { Signals::default() } else { Signals::hold_back() };
+        let bar = if output::is_stdout(to) { Progress::beside_stdout() } else { Progress::new() };
         let report = |progress| {
             bar.set(progress);
             if signals.has_come() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }

@@ -27,9 +27,8 @@ pub fn print(text: &[u8]) -> Result<(), Failure> {
 /// Opens `path` if it is written to as it stands, and must never be replaced: `-`, a pipe, a device,
 /// or an open descriptor such as `/dev/stdout`, whatever that leads to.
 pub fn open_stream(path: &Path) -> io::Result<Option<File>> {
-    let descriptor = if path == Path::new("-") { Some(1) } else { own_descriptor(path) };
     let is_device = |kind: fs::FileType| kind.is_char_device() || kind.is_fifo();
-    Ok(Some(match descriptor {
+    Ok(Some(match own_descriptor(path) {
         Some(1) => io::stdout().as_fd().try_clone_to_owned()?.into(),
         Some(2) => io::stderr().as_fd().try_clone_to_owned()?.into(),
         // The mode of the link says how the descriptor was opened.
@@ -46,11 +45,19 @@ pub fn open_stream(path: &Path) -> io::Result<Option<File>> {
     }))
 }
 
+/// Whether `path` is a name for standard output.
+pub fn is_stdout(path: &Path) -> bool {
+    own_descriptor(path) == Some(1)
+}
+
 const OWN_DESCRIPTORS: &str = "/proc/self/fd";
 
 /// The descriptor of this process that `path` leads to, through any links.
 fn own_descriptor(path: &Path) -> Option<u32> {
     const MOST_LINKS: usize = 40;
+    if path == Path::new("-") {
+        return Some(1);
+    }
     let (own, mut path) =
         (fs::canonicalize(OWN_DESCRIPTORS).ok()?, std::path::absolute(path).ok()?);
     for _ in 0..MOST_LINKS {

@@ -162,6 +162,28 @@ mod tests {
 
     use super::*;
 
+    fn unshared_branches(node: &Node) -> usize {
+        match node {
+            Node::Branch(children, _) if Arc::strong_count(children) == 1 => {
+                1 + children.iter().map(unshared_branches).sum::<usize>()
+            }
+            _ => 0,
+        }
+    }
+
+    #[test]
+    fn a_child_that_closes_everything_and_execs_copies_only_a_few_branches() {
+        let mut parent = Entries::default();
+        (0..10_000).for_each(|key| parent.set(key, Entry::unknown(Unknown::NoName)));
+        let mut child = parent.clone();
+        child.change(4..=9_000, Change::Close);
+        child.change(0..=u64::MAX, Change::Exec);
+        child.set(4, Entry::unknown(Unknown::NoName));
+        assert!(unshared_branches(&child.root) <= 10);
+        let name = |entries: &Entries| entries.get(5_000).unwrap().name;
+        assert_eq!((name(&parent), name(&child)), (Err(Unknown::NoName), Err(Unknown::UnseenOpen)));
+    }
+
     #[test]
     fn copies_and_deferred_changes_give_what_a_plain_map_gives() {
         let mut random = fastrand::Rng::with_seed(1);

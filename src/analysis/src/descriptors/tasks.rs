@@ -246,3 +246,17 @@ fn entry_unseen(call: Call, arch: Option<Arch>, reason: Unknown) -> Invocation {
     }
     call
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn forgetting_leaves_no_large_map_to_clear_again() {
+        let coverage = Coverage { arch: None, forks: true, chdirs: true, closes: true };
+        let mut tasks = Tasks::new(coverage, None);
+        (1..1000).for_each(|pid| tasks.add_if_new(pid, None));
+        tasks.forget();
+        assert!(tasks.tasks.capacity() < 16);
+    }
+}

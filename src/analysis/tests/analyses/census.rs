@@ -17,7 +17,8 @@ fn counts_are_up_to_date_after_each_record() {
     };
     assert_eq!(trace.records().map(feed).collect::<Vec<_>>(), [1, 2, 2, 3, 3, 4]);
     assert_eq!(census.span(), Some((10, 40)));
-    assert_eq!(census.total(), Tally { events: 4, lost: 5, gaps: 2, unsized_gaps: 1 });
+    let Tally { events, lost, gaps, unsized_gaps, .. } = census.total();
+    assert_eq!((events, lost, gaps, unsized_gaps), (4, 5, 2, 1));
     let lost: Vec<_> = census.cpus(0).map(|(cpu, tally)| (cpu, tally.lost)).collect();
     assert_eq!(lost, [(Some(0), 5), (Some(1), 0)]);
 }

@@ -91,7 +91,7 @@ fn progress_shows_on_a_terminal_unless_standard_output_is_a_pipe() {
         scratch.shell(&format!("TERM=xterm script -qec '{command}' /dev/null")).quiet()
     };
     let to_file =
-        "mkfifo slow; (sleep 1; cat) <slow >saved & tep export json trace.dat -o slow >out; wait";
+        "mkfifo slow; (sleep 1; cat) <slow >saved & tep export json trace.dat -o slow; wait";
     assert!(on_terminal(to_file).contains('%'));
     assert_eq!(scratch.shell("cat saved").quiet(), scratch.tep("export json trace.dat").quiet());
     assert!(!on_terminal("tep report | (sleep 1; cat) >saved").contains('%'));
