@@ -129,11 +129,11 @@ fn each_flag_equals_trace_cmds() {
         let path = folder("SHARED").join("corpus").join(file);
         let (place, name) = split(&path);
         flags.iter().for_each(|flag| assert_equals_trace_cmd(&format!("{flag} {name}"), place));
-        // trace-cmd ignores an offset of the first file, and crashes on a filter with two buffers.
+        // trace-cmd ignores an offset of the first file.
         assert_equals_trace_cmd(&format!("-i {name} -i {name} --ts-offset -1500"), place);
+        // `--version` ends it before the records, at which trace-cmd crashes if there are two buffers.
         let filters = "-T -F sched,kmem:common_pid>3 -v -F sched_switch:prev_state==0&&CPU==1";
-        let until_records = if name == "markers.dat" { "--version" } else { "" };
-        assert_equals_trace_cmd(&format!("{filters} {until_records} {name}"), place);
+        assert_equals_trace_cmd(&format!("{filters} --version {name}"), place);
 
         // It lists formats only from version 6.
         let scratch = Scratch::with([]);
