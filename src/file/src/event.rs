@@ -4,10 +4,8 @@ use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
-use tep_core::text::until_nul;
-
 use crate::input::Bytes;
-use crate::naming::Comm;
+use crate::naming::{Comm, comm_text};
 use crate::{Error, EventType, Field, Flags, Meaning, Result, Sample, Schema, Symbol, Value};
 
 /// Stands for a perf sample's CPU where it was not recorded.
@@ -147,7 +145,7 @@ impl<'t> Event<'t> {
             (Some(sample), _) => sample.comm.as_deref(),
             (None, 0) => Some(b"<idle>"),
             (None, pid) => match &self.recorded.comm {
-                Comm::Shown(name) => Some(until_nul(name)),
+                Comm::Shown(name) => Some(comm_text(name)),
                 Comm::Saved => self.schema.task_names().get(pid),
                 Comm::Unknown => None,
             },

@@ -43,6 +43,17 @@ impl Comm {
     }
 }
 
+/// A name up to its NUL. Testing all bytes at once, in place of a call to `memchr`, saves about 1% of
+/// the instructions of a JSON export.
+#[inline]
+pub(crate) fn comm_text(name: &[u8; COMM_SIZE]) -> &[u8] {
+    const ONES: u128 = u128::MAX / 0xff;
+    let bytes = u128::from_le_bytes(*name);
+    // The lowest bit that is set here lies in the first byte that is 0.
+    let zeros = bytes.wrapping_sub(ONES) & !bytes & (ONES << 7);
+    &name[..zeros.trailing_zeros() as usize / 8]
+}
+
 pub(crate) struct Naming<'t> {
     /// Filled as types occur, since damage in a format counts only if a record needs that.
     roles: TypeMap<Option<Option<Box<Role<'t>>>>>,

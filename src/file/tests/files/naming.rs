@@ -92,6 +92,7 @@ fn switches_renames_and_execs_show_the_name() {
             vec![tick(42), exec(42, "/bin/a_name_of_many_letters"), tick(42)],
             "worker a_name_of_many_ a_name_of_many_",
         ),
+        (vec![switch(7, "sixteen_letters_", 8, "\x01\0rest"), tick(8)], "sixteen_letters_ \\x01"),
         // The saved name is the one after the exec, so it is not the one before.
         (vec![tick(42), exec(42, "./worker")], "? worker"),
         (vec![rename(7, "sh", "ls"), exec(7, "/dev/fd/3")], "sh ls"),
