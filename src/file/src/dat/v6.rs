@@ -1,5 +1,7 @@
 //! Version 6: one part after the other, never compressed.
 
+use std::collections::BTreeSet;
+
 use super::options::{self, BUFFER};
 use super::{BufferData, CPU_TABLE, Extent, Opening, chosen_clock};
 use crate::reader::{Reader, text};
@@ -28,7 +30,11 @@ pub(super) fn read(opening: &mut Opening, mut file: Reader) -> Result<()> {
     opening.info.cpu_count = cpus;
     let mut plan = Plan::default();
     read_buffer(opening, &mut file, String::new(), cpus, &mut plan)?;
-    for (offset, name) in std::mem::take(&mut plan.named_buffers) {
+    let named = std::mem::take(&mut plan.named_buffers);
+    let placed = named.iter().filter(|(offset, _)| *offset != 0);
+    let placed: BTreeSet<_> = placed.map(|(_, name)| name.clone()).collect();
+    // `trace-cmd split` lists each buffer twice, and fills in the offset only once.
+    for (offset, name) in named.into_iter().filter(|it| it.0 != 0 || !placed.contains(&it.1)) {
         let mut reader = file.at(offset, "");
         let read = read_buffer(opening, &mut reader, name, cpus, &mut plan);
         opening.fault.check(read);

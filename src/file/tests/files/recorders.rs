@@ -38,6 +38,12 @@ fn a_file_without_the_names_of_its_sections_is_whole() {
 }
 
 #[test]
+fn a_buffer_that_split_lists_twice_is_read_once() {
+    let dat = Dat::new(Variant::V6, kernel(), &[&[1]]).buffer("b", 4096, &[&[2]]);
+    assert_eq!(read(dat.option(3, |out| out.number(8, 0).name("b")).bytes()), ["0/0@1", "1/0@2"]);
+}
+
+#[test]
 fn text_in_option_8_is_no_count_of_cpus() {
     for variant in VARIANTS {
         let dat = Dat::new(variant, kernel(), &[&[1]]).option(8, |out| out.name("41 40\n52 52\n"));
