@@ -204,6 +204,7 @@ impl<'t> Event<'t> {
     /// | Flags | One for each that is set |
     /// | `prev_state` of `sched_switch` | The same, or `R` for a task that can run, or `R+` if it was preempted |
     /// | The address of a symbol, or of a constant string | `function+0x1c`, or the string |
+    /// | A system call's number, or its result | The call, or the error: `openat`, `ENOENT` |
     /// | A kernel stack | One for each frame, empty if that has no symbol |
     ///
     /// Values and bits that nothing names are left out. A field that [`value`](Self::value) refuses

@@ -25,6 +25,7 @@
 //! | A field's value | [`Event::field`], or [`Event::value`] with a [`Field`] found once |
 //! | The names of symbolic values and flags | [`Event::names`] |
 //! | What a field stands for | [`Schema::meaning`], [`Schema::unresolved`] |
+//! | The name of a system call, or of its error | [`Event::syscall_name`], [`Schema::error_name`], [`Arch`] |
 //! | A function's name | [`Event::symbol`], [`Trace::symbol`] |
 //! | The text that the kernel would print | [`Event::text`] |
 //! | Whether it happened in an interrupt | [`Event::flags`], [`Event::preempt_count`] |
@@ -66,6 +67,7 @@ mod select;
 mod serialize;
 mod statistics;
 mod suggestions;
+mod syscalls;
 mod tables;
 mod temporary;
 mod trace;
@@ -92,6 +94,7 @@ pub use schema::{
 pub use select::{Predicate, Selection, Time};
 pub use statistics::CpuStatistics;
 pub use suggestions::Suggestions;
+pub use syscalls::Arch;
 pub use trace::Trace;
 pub use value::{Array, Strings, Symbol, Value};
 

@@ -21,7 +21,7 @@ use crate::records::Pass;
 use crate::schema::Catalog;
 use crate::temporary::Temporary;
 use crate::{
-    Error, EventType, Info, OwnedRecords, PageSource, Predicate, Records, Result, Schema,
+    Arch, Error, EventType, Info, OwnedRecords, PageSource, Predicate, Records, Result, Schema,
     Selection, Symbol, limits,
 };
 
@@ -131,7 +131,7 @@ impl Trace {
         };
         let machine = info.machine();
         let attrs = if let Body::Perf(_, perf) = &body { perf.attrs() } else { &[] };
-        let catalog = Catalog::new(machine, metadata.formats, attrs, &mut fault);
+        let catalog = Catalog::new(machine, Arch::of(&info), metadata.formats, attrs, &mut fault);
         let tables = metadata.tables;
         let load = move || tables.load(&Reader::new(storage.input(), machine.order), machine);
         Ok(Self { schema: Schema::new(machine, catalog, load), info, body, fault })

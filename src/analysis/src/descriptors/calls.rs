@@ -1,49 +1,47 @@
-//! What each system call does with descriptors, and its number on each architecture.
+//! What each system call does with descriptors.
 
-use std::str::FromStr;
+use foldhash::HashMap;
+use tep_file::{Arch, Trace};
 
-use tep_file::Trace;
-
-const NUMBERS: &str = include_str!("numbers.txt");
 const O_CLOEXEC: u64 = 0x8_0000;
 /// What an open with `O_TMPFILE` makes. Its path is only that of a directory.
 pub(super) const TMPFILE: &str = "[tmpfile]";
 pub(super) const IO_URING: &str = "[io_uring]";
 
-/// An architecture whose system call numbers are known. It parses from what `uname -m` prints.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Arch(&'static str);
+/// The calls that take, make or drop descriptors. Commas join the names that one call has in
+/// `<asm/unistd.h>` and in `syscalls` events.
+const CALLS: &str = "\
+    accept accept4 bind bpf cachestat chdir chroot clone clone3 close close_range connect \
+    copy_file_range creat dup dup2 dup3 epoll_create epoll_create1 epoll_ctl epoll_pwait \
+    epoll_pwait2 epoll_wait eventfd eventfd2 execve execveat exit exit_group faccessat faccessat2 \
+    fadvise64,fadvise64_64,arm_fadvise64_64 fallocate fanotify_init fanotify_mark fchdir fchmod \
+    fchmodat fchmodat2 fchown,fchown16,fchown32 fchownat fcntl,fcntl64 fdatasync fgetxattr \
+    file_getattr file_setattr finit_module flistxattr flock fork fremovexattr fsconfig fsetxattr \
+    fsmount fsopen fspick fstat,newfstat,fstat64 fstatfs,fstatfs64 fsync ftruncate,ftruncate64 \
+    futimesat,futimesat_time32 getdents getdents64 getpeername getsockname getsockopt getxattrat \
+    inotify_add_watch inotify_init inotify_init1 inotify_rm_watch io_uring_enter \
+    io_uring_register io_uring_setup ioctl kexec_file_load landlock_add_rule \
+    landlock_create_ruleset landlock_restrict_self linkat listen listxattrat llseek,_llseek lseek \
+    memfd_create memfd_secret mkdirat mknodat mmap,mmap_pgoff,mmap2 mount_setattr move_mount \
+    mq_getsetattr mq_notify mq_open mq_timedreceive,mq_timedreceive_time32,mq_timedreceive_time64 \
+    mq_timedsend,mq_timedsend_time32,mq_timedsend_time64 name_to_handle_at newfstatat,fstatat64 \
+    open open_by_handle_at open_tree open_tree_attr openat openat2 perf_event_open pidfd_getfd \
+    pidfd_open pidfd_send_signal pipe pipe2 pread64 preadv preadv2 process_madvise \
+    process_mrelease pwrite64 pwritev pwritev2 quotactl_fd read readahead readlinkat readv recv \
+    recvfrom recvmmsg,recvmmsg_time32,recvmmsg_time64 recvmsg removexattrat renameat renameat2 \
+    send sendfile,sendfile64 sendmmsg sendmsg sendto setns setsockopt setxattrat shutdown \
+    signalfd signalfd4 socket socketcall socketpair splice statx symlinkat \
+    sync_file_range,sync_file_range2,arm_sync_file_range syncfs tee timerfd_create \
+    timerfd_gettime,timerfd_gettime32,timerfd_gettime64 \
+    timerfd_settime,timerfd_settime32,timerfd_settime64 unlinkat unshare userfaultfd \
+    utimensat,utimensat_time32,utimensat_time64 vfork vmsplice write writev";
 
-impl Arch {
-    pub(super) const X86_64: Self = Self("x86_64");
-    pub(super) const S390X: Self = Self("s390x");
-    pub(super) const PPC64: Self = Self("ppc64");
-
-    /// `given`, or else the architecture that `trace` names. The error says why there is none.
-    pub(super) fn of(trace: &Trace, given: Option<Self>) -> Result<Self, String> {
-        given.map(Ok).or(trace.info().arch.as_deref().map(str::parse)).unwrap_or_else(|| {
-            Err("the file does not name its architecture; give it with --arch".into())
-        })
-    }
-}
-
-impl FromStr for Arch {
-    type Err = String;
-
-    fn from_str(name: &str) -> Result<Self, String> {
-        Ok(match name {
-            "x86_64" | "amd64" => Self::X86_64,
-            "i386" | "i486" | "i586" | "i686" => Self("i386"),
-            "aarch64" | "aarch64_be" | "arm64" | "riscv64" | "loongarch64" => Self("generic"),
-            "s390x" => Self::S390X,
-            "ppc64" | "ppc64le" => Self::PPC64,
-            _ if name == "arm" || name == "armhf" || name.starts_with("armv") => Self("arm"),
-            _ => {
-                let known = "x86_64, i686, aarch64, arm, riscv64, loongarch64, s390x and ppc64";
-                return Err(format!("system call numbers are known for {known}, not {name}"));
-            }
-        })
-    }
+/// `given`, or else the architecture that `trace` names. The error says why there is none.
+pub(super) fn arch_of(trace: &Trace, given: Option<Arch>) -> Result<Arch, String> {
+    let known = given.or(trace.schema().arch());
+    known.map(Ok).or(trace.info().arch.as_deref().map(str::parse)).unwrap_or_else(|| {
+        Err("the file does not name its architecture; give it with --arch".into())
+    })
 }
 
 /// Whether a new descriptor closes on exec.
@@ -100,36 +98,28 @@ pub(super) struct Meaning {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Call(&'static str);
 
-fn rows() -> impl Iterator<Item = Vec<&'static str>> {
-    let lines = NUMBERS.lines().filter(|line| !line.starts_with('#'));
-    lines.map(|line| line.split_whitespace().collect())
-}
-
-fn first_name(row: &[&'static str]) -> Call {
-    Call(row[row.len() - 1].split(',').next().unwrap_or_default())
-}
-
 impl Call {
-    /// Each call under each of the names that `syscalls` events give it.
-    pub fn by_name() -> foldhash::HashMap<&'static str, Self> {
-        let names = |row: Vec<&'static str>| {
-            let call = first_name(&row);
-            row[row.len() - 1].split(',').map(move |name| (name, call))
+    /// Each call under each of its names.
+    pub fn by_name() -> HashMap<&'static str, Self> {
+        let names = |names: &'static str| {
+            let call = Self(names.split(',').next().unwrap_or_default());
+            names.split(',').map(move |name| (name, call))
         };
-        rows().skip(1).flat_map(names).collect()
+        CALLS.split(' ').flat_map(names).collect()
     }
 
     /// The calls of an architecture, at their numbers.
     pub fn by_number(arch: Arch) -> Vec<Option<Self>> {
-        let mut rows = rows();
-        let heading = rows.next().unwrap_or_default();
-        let column = heading.iter().position(|name| *name == arch.0).expect("each has a column");
+        let mut by_name = Self::by_name();
+        if matches!(arch, Arch::I386 | Arch::S390X) {
+            // It takes its arguments in memory.
+            by_name.remove("mmap");
+        }
         let mut calls = Vec::new();
-        for row in rows {
-            for number in row[column].split(',').filter_map(|number| number.parse::<usize>().ok()) {
-                calls.resize(calls.len().max(number + 1), None);
-                calls[number] = Some(first_name(&row));
-            }
+        for (number, name) in arch.syscalls() {
+            let Some(call) = by_name.get(name) else { continue };
+            calls.resize(calls.len().max(number as usize + 1), None);
+            calls[number as usize] = Some(*call);
         }
         calls
     }
@@ -220,8 +210,9 @@ impl Call {
         };
         // Arguments are recorded at full width, whatever their type.
         let [first, second] = [args[0] as i32, args[1] as i32];
-        let set_cloexec = if arch == Some(Arch::PPC64) { 0x2000_6601 } else { 0x5451 };
-        let clear_cloexec = if arch == Some(Arch::PPC64) { 0x2000_6602 } else { 0x5450 };
+        let is_powerpc = matches!(arch, Some(Arch::PPC64 | Arch::PPC));
+        let set_cloexec = if is_powerpc { 0x2000_6601 } else { 0x5451 };
+        let clear_cloexec = if is_powerpc { 0x2000_6602 } else { 0x5450 };
         match self.0 {
             "open" => open(1),
             "openat" => open(2),
@@ -302,7 +293,9 @@ mod tests {
             assert_eq!(calls[openat], Some(by_name["openat"]), "{arch}");
             assert_eq!(calls[sendfile], Some(by_name["sendfile64"]), "{arch}");
         }
-        assert!(rows().all(|row| row.len() == 7));
+        let arches = numbers.map(|(arch, ..)| arch.parse().unwrap());
+        let numbered: Vec<_> = arches.into_iter().flat_map(Call::by_number).flatten().collect();
+        assert!(by_name.values().all(|call| numbered.contains(call)));
         assert!("sparc64".parse::<Arch>().is_err());
     }
 }

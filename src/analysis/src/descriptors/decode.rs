@@ -1,8 +1,8 @@
 //! Recognises the events that tell of descriptors, and reads them.
 
-use tep_file::{Event, EventType, Field, FieldKind, Schema, TypeMap, Value};
+use tep_file::{Arch, Event, EventType, Field, FieldKind, Schema, TypeMap, Value};
 
-use super::calls::{Arch, Call};
+use super::calls::Call;
 use super::tasks::TaskIds;
 
 /// What an event says. A call is `None` if it has nothing to do with descriptors.

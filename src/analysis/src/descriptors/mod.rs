@@ -12,7 +12,8 @@ mod tracker;
 
 use std::fmt;
 
-pub use self::calls::Arch;
+pub use tep_file::Arch;
+
 pub use self::snapshot::Snapshot;
 pub use self::survey::Survey;
 pub use self::tracker::{Options, Tracker};

@@ -5,6 +5,7 @@ use std::fmt;
 use tep_file::{Error, EventType, LostKind, Record, Trace, TypeMap};
 
 use super::Arch;
+use super::calls::arch_of;
 use super::decode::{Decoder, Step};
 use crate::Analysis;
 
@@ -29,7 +30,7 @@ impl<'t> Survey<'t> {
     /// A survey that has seen nothing yet. `arch` is as in [`Options`](super::Options).
     pub fn new(trace: &'t Trace, arch: Option<Arch>) -> Self {
         Self {
-            decoder: Decoder::new(trace.schema(), Arch::of(trace, arch).ok()),
+            decoder: Decoder::new(trace.schema(), arch_of(trace, arch).ok()),
             seen: TypeMap::new(trace.schema(), |_| None),
             is_followed: vec![false; trace.info().buffers.len()],
             gaps: Vec::new(),

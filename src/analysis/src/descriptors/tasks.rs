@@ -2,7 +2,8 @@
 
 use foldhash::HashMap;
 
-use super::calls::{Arch, Call, Cloexec, Effect, Meaning, TMPFILE};
+use super::Arch;
+use super::calls::{Call, Cloexec, Effect, Meaning, TMPFILE};
 use super::decode::Step;
 use super::table::{AT_FDCWD, Entry, UnattributedCloses};
 use super::task::{CLONE_FILES, CLONE_FS, Invocation, Task};

@@ -4,6 +4,7 @@ use std::fmt;
 
 use tep_file::{Event, EventType, Record, Trace};
 
+use super::calls::arch_of;
 use super::decode::{Decoder, Step};
 use super::tasks::{Coverage, Tasks};
 use super::{Arch, Descriptors, Error, Snapshot, Survey, Unknown};
@@ -55,7 +56,7 @@ impl<'t> Tracker<'t> {
         };
         let may_occur =
             |event| if survey.is_some() { has_occurred(event) } else { is_described(event) };
-        let arch = match Arch::of(trace, arch) {
+        let arch = match arch_of(trace, arch) {
             Err(cause) if may_occur(RAW_CALLS) && !may_occur("syscalls:sys_enter_close") => {
                 return Err(Error::Architecture(cause));
             }

@@ -153,7 +153,9 @@ fn too_many_names(names: &[String], meaning: &Meaning<'_>, test: &NameTest) -> O
     let mut tables = meaning.tables();
     let is_one =
         |table: NameTable| !table.is_flags() && table.entries().all(|(_, it)| !it.contains('|'));
-    let has_one_name = tables.next().is_some_and(is_one) && tables.next().is_none();
+    let has_one_name = meaning.is_syscall()
+        || meaning.is_syscall_result()
+        || tables.next().is_some_and(is_one) && tables.next().is_none();
     let field = meaning.field().name();
     (has_one_name && test.operator == NameOperator::Is && names.len() > 1).then(|| {
         format!(
@@ -170,8 +172,7 @@ fn unknown_name(
     schema: &Schema,
     kind: &EventType,
 ) -> Option<String> {
-    let entries = meaning.tables().flat_map(|table| table.entries());
-    let mut known: Vec<String> = entries.map(|(_, name)| name.into_owned()).collect();
+    let mut known = meaning.known_names();
     // An entry's name may itself be several flags, and may end in a blank.
     let has = |known: &[String], name: &str| {
         known.iter().flat_map(|entry| entry.split('|')).any(|it| it.trim() == name)
@@ -186,6 +187,12 @@ fn unknown_name(
         .find(|name| !has(&known, name.strip_suffix('+').filter(|_| is_state).unwrap_or(name)))?;
 
     let field = meaning.field().name();
+    if known.is_empty() && meaning.is_syscall() {
+        return Some(format!(
+            "the trace names no architecture whose system calls are known; compare {field} with \
+             the number"
+        ));
+    }
     let is_in_format =
         memchr::memmem::find(kind.format_text(), format!("\"{name}\"").as_bytes()).is_some();
     if is_in_format && !schema.unresolved(kind).names.is_empty() {

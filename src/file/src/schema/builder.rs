@@ -9,7 +9,7 @@ use tep_core::{ByteOrder, Machine};
 use super::{Catalog, Schema, Tables};
 use crate::error::FirstFault;
 use crate::metadata::{self, FormatText};
-use crate::{Error, Result, limits};
+use crate::{Arch, Error, Result, limits};
 
 type AddTable = fn(&mut Tables, &[u8]) -> Result<(), String>;
 
@@ -28,6 +28,7 @@ type AddTable = fn(&mut Tables, &[u8]) -> Result<(), String>;
 #[must_use]
 pub struct SchemaBuilder {
     machine: Machine,
+    arch: Option<Arch>,
     formats: Vec<FormatText>,
     /// Each table's name for messages, its content, and its parser.
     tables: Vec<(&'static str, Vec<u8>, AddTable)>,
@@ -37,7 +38,7 @@ pub struct SchemaBuilder {
 impl SchemaBuilder {
     pub(super) fn new() -> Self {
         let (formats, tables, fault) = Default::default();
-        Self { machine: Machine::HOST, formats, tables, fault }
+        Self { machine: Machine::HOST, arch: None, formats, tables, fault }
     }
 
     /// Sets the traced machine's byte order.
@@ -52,6 +53,12 @@ impl SchemaBuilder {
             4 | 8 => self.machine.long_size = size,
             _ => self.fault.note(Error::Unsupported(format!("a long of {size} bytes"))),
         }
+        self
+    }
+
+    /// Sets the traced kernel's architecture. Without one, system call numbers have no names.
+    pub fn arch(mut self, arch: Arch) -> Self {
+        self.arch = Some(arch);
         self
     }
 
@@ -102,8 +109,8 @@ impl SchemaBuilder {
     /// Fails on a bad machine, and on a format without a name and an id. As in a file, the rest is
     /// parsed when first needed: see [`Schema::load`] and [`Schema::check`].
     pub fn build(self) -> Result<Arc<Schema>> {
-        let Self { machine, formats, tables: parts, mut fault } = self;
-        let catalog = Catalog::new(machine, formats, &[], &mut fault);
+        let Self { machine, arch, formats, tables: parts, mut fault } = self;
+        let catalog = Catalog::new(machine, arch, formats, &[], &mut fault);
         fault.0.map_or(Ok(()), Err)?;
         Ok(Schema::new(machine, catalog, move || {
             let mut tables = Tables::new(machine);

@@ -8,7 +8,7 @@ use tep_core::format::CommonFields;
 use crate::error::FirstFault;
 use crate::metadata::{EVENT_FORMATS, FormatText};
 use crate::perf::Attr;
-use crate::{Error, EventType, NamePattern};
+use crate::{Arch, Error, EventType, NamePattern};
 
 /// The index of the type that stands for every id which the file does not describe.
 const UNKNOWN: u32 = 0;
@@ -42,11 +42,14 @@ pub(crate) struct Catalog {
     by_id: Vec<u32>,
     by_attr: Vec<u32>,
     pub common: CommonFields,
+    /// Whose system call numbers its events have.
+    pub arch: Option<Arch>,
 }
 
 impl Catalog {
     pub fn new(
         machine: Machine,
+        arch: Option<Arch>,
         formats: Vec<FormatText>,
         attrs: &[Attr],
         fault: &mut FirstFault,
@@ -72,7 +75,7 @@ impl Catalog {
         let with_task = types.iter().filter(|kind| kind.has_task);
         let any_format = with_task.chain(&types).find_map(EventType::peek_format);
         let common = any_format.as_ref().map(CommonFields::of).unwrap_or_default();
-        let mut catalog = Self { types, by_id, by_attr: Vec::new(), common };
+        let mut catalog = Self { types, by_id, by_attr: Vec::new(), common, arch };
         for attr in attrs {
             let mut index = attr.tracepoint().map_or(UNKNOWN, |id| catalog.index_of_id(id));
             if index == UNKNOWN {

@@ -9,7 +9,8 @@ use tep_core::print::{ConversionUse, Program, TableUse};
 use tep_core::printf::{Extension, put_prefixed_hex};
 use tep_core::syntax::{Node, Syntax};
 
-use crate::{Event, EventType, Field, FieldKind, Schema, Value};
+use crate::syscalls::MAX_ERRNO;
+use crate::{Arch, Event, EventType, Field, FieldKind, Schema, Value};
 
 /// The bits of a kernel `dev_t` below its major number.
 const MINOR_BITS: u64 = 20;
@@ -44,6 +45,8 @@ enum Naming<'s> {
     TaskState(&'s TableUse),
     Symbol,
     KernelString,
+    Syscall,
+    SyscallResult,
 }
 
 impl<'s> Naming<'s> {
@@ -55,6 +58,14 @@ impl<'s> Naming<'s> {
                 return Self::Symbol;
             }
             _ => return Self::None,
+        }
+        if let Some(number) = kind.syscall_field() {
+            if field.index == number.index {
+                return Self::Syscall;
+            }
+            if field.name() == "ret" && kind.name().starts_with("sys_exit") {
+                return Self::SyscallResult;
+            }
         }
         let Some(usage) = schema.program(kind).map(Program::usage) else { return Self::None };
         let tables: Vec<_> = usage.tables.iter().filter(|used| used.field == field.index).collect();
@@ -126,6 +137,32 @@ impl<'s> Meaning<'s> {
         matches!(self.naming, Naming::TaskState(_))
     }
 
+    /// Whether it is the number of a system call, in an event of `raw_syscalls` or `syscalls`.
+    pub fn is_syscall(&self) -> bool {
+        matches!(self.naming, Naming::Syscall)
+    }
+
+    /// Whether it is the result of a system call, which has a name if it is an error.
+    pub fn is_syscall_result(&self) -> bool {
+        matches!(self.naming, Naming::SyscallResult)
+    }
+
+    /// Every name that its values can have, if there is a list of them.
+    pub(crate) fn known_names(&self) -> Vec<String> {
+        let (schema, own) = (self.schema, self.kind.own_syscall());
+        match self.naming {
+            Naming::Syscall => {
+                let calls = schema.arch().into_iter().flat_map(Arch::syscalls);
+                calls.map(|(_, name)| -> &str { name }).chain(own).map(String::from).collect()
+            }
+            Naming::SyscallResult => {
+                let errors = (1..=MAX_ERRNO).filter_map(|number| schema.error_name(-number));
+                errors.map(String::from).collect()
+            }
+            _ => self.tables().flat_map(NameTable::entries).map(|(_, name)| name.into()).collect(),
+        }
+    }
+
     /// Whether it is a device number, with the major number from bit 20 up: it is a `dev_t`, or has
     /// `dev` in its name and the print format takes its `MAJOR()`. This parses the print format.
     pub fn is_device(&self) -> bool {
@@ -193,6 +230,10 @@ impl<'s> Meaning<'s> {
                 if value & preempted != 0 {
                     out.push(b'+');
                 }
+            }
+            Naming::Syscall => add(event.syscall_name().unwrap_or_default().as_bytes()),
+            Naming::SyscallResult => {
+                add(self.schema.error_name(value as i64).unwrap_or_default().as_bytes());
             }
             Naming::Symbol => write_symbol(address, kernel, out),
             Naming::KernelString => add(kernel.find_string(address).map_or(&[], |it| it.text())),

@@ -15,6 +15,7 @@ mod recorders;
 mod schema;
 mod select;
 mod sources;
+mod syscalls;
 
 use tep_file::{Error, Record, Records, Trace};
 

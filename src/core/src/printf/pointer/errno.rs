@@ -29,16 +29,21 @@ const KERNEL_ERRORS: &str = "\
     EOPENSTALE ENOPARAM - EBADHANDLE ENOTSYNC EBADCOOKIE ENOTSUPP ETOOSMALL ESERVERFAULT \
     EBADTYPE EJUKEBOX EIOCBQUEUED ERECALLCONFLICT";
 
+/// The name of an error number, such as `ENOENT` for 2.
+pub fn error_name(number: usize) -> Option<&'static str> {
+    let name = match number {
+        512.. => KERNEL_ERRORS.split(' ').nth(number - 512),
+        _ => USER_ERRORS.split(' ').nth(number.checked_sub(1)?),
+    };
+    name.filter(|&name| name != "-")
+}
+
 /// Prints a pointer that may encode an error: the error's name, else its number, else the pointer.
 pub(crate) fn put_error_pointer(pointer: u64, long_size: u8, out: &mut impl Sink) {
     let error @ -4095..0 = sign_extend(pointer, long_size.into()) else {
         return put_address(pointer, out);
     };
-    let name = match -error as usize {
-        number @ 512.. => KERNEL_ERRORS.split(' ').nth(number - 512),
-        number => USER_ERRORS.split(' ').nth(number - 1),
-    };
-    match name.filter(|&name| name != "-") {
+    match error_name(-error as usize) {
         Some(name) => out.put(&[b"-", name.as_bytes()].concat()),
         None => put_signed(error, out),
     }

@@ -6,6 +6,7 @@ mod network;
 mod time;
 
 pub(crate) use buffers::{put_bitmap, put_bitmap_list, put_hex_bytes};
+pub use errno::error_name;
 pub(crate) use errno::put_error_pointer;
 
 use super::{Spec, put_padded_hex, put_prefixed_hex};
