@@ -26,6 +26,8 @@ DECODERS = [
         it: it.lower() for it in "ATTACHED POWERED RECONNECTING UNAUTHENTICATED DEFAULT CONFIGURED SUSPENDED".split()}),
     ("cper_severity_str({})", "CPER_SEV_", {
         "RECOVERABLE": "recoverable", "FATAL": "fatal", "CORRECTED": "corrected", "INFORMATIONAL": "info"}),
+    ("blk_op_str({})", "REQ_OP_", {
+        it: it for it in "READ WRITE FLUSH DISCARD SECURE_ERASE WRITE_ZEROES DRV_IN DRV_OUT".split()}),
     ("blk_zone_cond_str({})", "BLK_ZONE_COND_", {
         it: it for it in "NOT_WP EMPTY IMP_OPEN EXP_OPEN CLOSED READONLY FULL OFFLINE ACTIVE".split()}),
     ("snd_pcm_direction_name({})", "SNDRV_PCM_STREAM_", {"PLAYBACK": "Playback", "CAPTURE": "Capture"}),

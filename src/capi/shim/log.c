@@ -7,7 +7,7 @@
 #define WEAK __attribute__((weak))
 #define LIBRARY "libtraceevent"
 
-enum { WARNING = 3, INFO = 4 };
+enum { CRITICAL = 1, WARNING = 3, INFO = 4 };
 
 __attribute__((visibility("hidden"))) bool tep_rs_log_wants(int level);
 
@@ -60,6 +60,7 @@ WEAK void __vpr_stat(const char *fmt, va_list ap)
 		va_end(ap);                                                      \
 	}
 
+__attribute__((visibility("hidden"))) DEFINE_LOGGER(tep_rs_critical, CRITICAL)
 DEFINE_LOGGER(tep_warning, WARNING)
 DEFINE_LOGGER(tep_info, INFO)
 WEAK DEFINE_LOGGER(pr_stat, INFO)

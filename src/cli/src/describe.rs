@@ -9,6 +9,7 @@ use tep_file::{NamePattern, Trace};
 use tep_report::describe::{self, Choice, Error, Formats};
 
 use crate::failure::Failure;
+use crate::input::KernelArgs;
 use crate::selection::SelectionArgs;
 use crate::{input, output};
 
@@ -40,6 +41,9 @@ pub struct Describe {
 
     #[command(flatten)]
     selection: SelectionArgs,
+
+    #[command(flatten)]
+    kernel: KernelArgs,
 }
 
 enum Source {
@@ -66,8 +70,11 @@ impl Describe {
                 let cause = "formats have no records to choose from; name the event after them";
                 return Err(Failure::Usage(format!("{}: {cause}", path.display())));
             }
-            Source::Formats(formats) => formats.describe(choice, &mut out),
+            Source::Formats(formats) => {
+                formats.with_kernel_folder(self.kernel.folder()?).describe(choice, &mut out)
+            }
             Source::Trace(trace) => {
+                let trace = self.kernel.apply(&path, *trace)?;
                 let (chosen, census) = self.selection.census(&path, &trace)?;
                 describe::trace(&trace, &chosen, &census, choice, &mut out)
             }

@@ -12,10 +12,11 @@ use tep_export::{Error, Format};
 
 use crate::failure::{Failure, warn};
 use crate::files::FilesArgs;
+use crate::input::KernelArgs;
+use crate::output;
 use crate::progress::Progress;
 use crate::selection::{self, SelectionArgs};
 use crate::signals::Signals;
-use crate::{input, output};
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -90,6 +91,9 @@ struct Common {
 
     #[command(flatten)]
     files: FilesArgs,
+
+    #[command(flatten)]
+    kernel: KernelArgs,
 }
 
 impl Export {
@@ -114,7 +118,7 @@ impl Common {
         let stream = stream.map_err(|error| Failure::file(to, error))?;
         let sources =
             self.sources(path, stream.as_ref().map_or_else(|| to.metadata(), File::metadata).ok())?;
-        let trace = input::open(path)?;
+        let trace = self.kernel.open(path)?;
         let chosen = self.selection.select(path, &trace)?;
         let wanted = selection::resolve(path, &trace, &chosen)?;
         if trace.info().buffers.iter().any(|buffer| buffer.latency) {

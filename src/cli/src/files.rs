@@ -23,7 +23,7 @@ pub struct FilesArgs {
     #[arg(long = "files")]
     name_files: bool,
 
-    /// What `ls -l /proc/*/fd` printed just before the recording
+    /// What `ls -l /proc/*/fd` printed just before the recording [default: that of --kernel]
     #[arg(long, value_name = "FILE", requires = "name_files")]
     fd_snapshot: Option<PathBuf>,
 
@@ -58,7 +58,12 @@ impl FilesArgs {
             let text = std::fs::read(path).map_err(|error| Failure::file(path, error))?;
             Snapshot::parse(&text).map_err(|error| Failure::file(path, error))
         };
-        let snapshot = self.fd_snapshot.as_deref().map(read).transpose()?;
+        let of_folder = || {
+            let listing = trace.saved_descriptors();
+            listing.inspect_err(|error| warn(format!("{error}, and is not used"))).ok()?
+        };
+        let snapshot = self.fd_snapshot.clone().or_else(of_folder);
+        let snapshot = snapshot.as_deref().map(read).transpose()?;
         let mut survey = Survey::new(trace, self.arch);
         survey.run(trace.records(), |_| {});
         let options =

@@ -6,6 +6,7 @@ use clap::Args;
 use tep_file::Predicate;
 
 use crate::failure::Failure;
+use crate::input::KernelArgs;
 use crate::selection::SelectionArgs;
 use crate::{input, output};
 
@@ -27,12 +28,15 @@ pub struct Info {
 
     #[command(flatten)]
     selection: SelectionArgs,
+
+    #[command(flatten)]
+    kernel: KernelArgs,
 }
 
 impl Info {
     pub fn run(mut self) -> Result<(), Failure> {
         self.file = self.input.unwrap_or(self.file);
-        let trace = input::open(&self.file)?;
+        let trace = self.kernel.open(&self.file)?;
         let (chosen, census) = self.selection.census(&self.file, &trace)?;
         let whole = (!chosen.accepts_all()).then(|| input::census(&trace, &Predicate::default()));
         let (text, fault) = tep_report::info::info(&trace, &census, whole.as_ref());

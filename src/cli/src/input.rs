@@ -1,16 +1,67 @@
 //! Opening the files that the arguments name.
 
 use std::io::{self, IsTerminal};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
+use clap::Args;
 use tep_analysis::{Analysis, Census};
-use tep_file::{Predicate, Trace};
+use tep_file::{KernelFolder, Predicate, Trace};
 
 use crate::failure::{Failure, warn};
 use crate::progress::Progress;
 
 /// The file that trace-cmd writes unless told otherwise.
 pub const DEFAULT: &str = "trace.dat";
+
+/// `--kernel` and `--kallsyms`, which every subcommand that reads a trace has.
+#[derive(Debug, Args)]
+#[command(next_help_heading = "The traced kernel")]
+pub struct KernelArgs {
+    /// The folder that `tep snapshot` wrote on the traced machine: HZ, enums, types and symbols
+    #[arg(long, value_name = "DIR")]
+    kernel: Option<PathBuf>,
+
+    /// A copy of its /proc/kallsyms, for a trace without symbols, such as perf.data
+    #[arg(long, value_name = "FILE")]
+    kallsyms: Option<PathBuf>,
+
+    #[arg(skip)]
+    folder: OnceLock<KernelFolder>,
+}
+
+impl KernelArgs {
+    /// The folder, if one was named.
+    pub fn folder(&self) -> Result<Option<&KernelFolder>, Failure> {
+        if let (Some(path), None) = (&self.kernel, self.folder.get()) {
+            let folder = KernelFolder::open(path).map_err(|it| Failure::File(it.to_string()))?;
+            folder.warning().inspect(|warning| warn(warning));
+            self.folder.get_or_init(|| folder);
+        }
+        Ok(self.folder.get())
+    }
+
+    /// Opens a trace, with what the options say of its kernel.
+    pub fn open(&self, path: &Path) -> Result<Trace, Failure> {
+        // A mistake in the options is found before a pipe is read to its end.
+        self.folder()?;
+        self.apply(path, open(path)?)
+    }
+
+    /// Gives `trace`, which was read from `path`, what the options say of its kernel.
+    pub fn apply(&self, path: &Path, mut trace: Trace) -> Result<Trace, Failure> {
+        if let Some(file) = &self.kallsyms {
+            trace.use_kallsyms(file).map_err(|error| Failure::file(path, error))?;
+        }
+        if let Some(folder) = self.folder()? {
+            trace.use_kernel_folder(folder).map_err(|error| Failure::file(path, error))?;
+        }
+        for warning in trace.kernel_warnings() {
+            warn(format!("{}: {warning}", path.display()));
+        }
+        Ok(trace)
+    }
+}
 
 /// Opens a trace; `-` is standard input. Files are read and not mapped, so that one which is cut
 /// meanwhile gives an error and not a signal.

@@ -16,6 +16,7 @@ use tep_report::report::{self, EventPattern, Input, LineFilter, Options, PluginO
 pub use self::messages::with_levels_detached;
 use crate::failure::{self, Failure, warn};
 use crate::files::FilesArgs;
+use crate::input::KernelArgs;
 use crate::progress::Progress;
 use crate::selection::{self, SelectionArgs};
 use crate::{input, output};
@@ -107,6 +108,9 @@ pub struct Report {
     descriptors: FilesArgs,
 
     #[command(flatten)]
+    kernel: KernelArgs,
+
+    #[command(flatten)]
     listing: listing::ListingArgs,
 
     #[command(flatten)]
@@ -134,7 +138,7 @@ impl Report {
         self.check(matches, paths.len())?;
         let mut traces = Vec::new();
         for (index, path) in paths.iter().enumerate() {
-            traces.push(input::open(path)?);
+            traces.push(self.kernel.open(path)?);
             self.times.apply(matches, index, path, &mut traces[index])?;
         }
         let (filters, options) = (self.placed_filters(matches), self.options(matches));

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::btf::Btf;
+use crate::facts::Facts;
 use crate::machine::Machine;
 use crate::strings::{KernelString, Strings};
 use crate::symbols::Symbols;
@@ -17,14 +18,17 @@ pub struct Kernel {
     pub symbols: Symbols,
     /// Constant strings, by address.
     pub strings: Strings,
-    /// Types and enum constants.
+    /// The trace's own types and enum constants. [`Self::types`] also gives a kernel folder's.
     pub btf: Option<Btf>,
+    /// What a kernel folder adds.
+    pub facts: Option<Facts>,
 }
 
 impl Kernel {
     /// A kernel of which only the machine is known.
     pub fn new(machine: Machine) -> Self {
-        Self { machine, symbols: Symbols::default(), strings: Strings::default(), btf: None }
+        let (symbols, strings) = Default::default();
+        Self { machine, symbols, strings, btf: None, facts: None }
     }
 
     /// The constant string at an address of the trace. In a trace of an earlier boot, it has since

@@ -9,6 +9,7 @@
 pub mod arithmetic;
 pub mod btf;
 pub mod comms;
+pub mod facts;
 pub mod filter;
 pub mod format;
 mod kernel;

@@ -110,6 +110,8 @@ static HELPERS: &[Helper] = &[
         out.write_str(names::cper_severity(severity as u32))),
     helper!(cper_mem_err_type_str(out, Number(kind)) =>
         out.write_str(names::cper_memory_error(kind as u32))),
+    helper!(blk_op_str(out, Number(operation)) =>
+        out.write_str(names::block_operation(operation as u32))),
     helper!(blk_zone_cond_str(out, Number(condition)) =>
         out.write_str(names::zone_condition(condition as u32))),
     helper!(xen_hypercall_name(out, Number(call)) => match names::xen_hypercall(call as u32) {

@@ -51,6 +51,21 @@ pub fn cper_memory_error(kind: u32) -> &'static str {
     nth(names, kind).unwrap_or("unknown")
 }
 
+/// `enum req_op`, where the BTF of Linux 6.1 and 7.2 agree. They number the zone operations differently.
+pub fn block_operation(operation: u32) -> &'static str {
+    match operation {
+        0 => "READ",
+        1 => "WRITE",
+        2 => "FLUSH",
+        3 => "DISCARD",
+        5 => "SECURE_ERASE",
+        9 => "WRITE_ZEROES",
+        34 => "DRV_IN",
+        35 => "DRV_OUT",
+        _ => "?",
+    }
+}
+
 /// `enum blk_zone_cond` of `<linux/blkzoned.h>`.
 pub fn zone_condition(condition: u32) -> &'static str {
     match condition {

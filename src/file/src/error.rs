@@ -1,6 +1,6 @@
 //! What can go wrong, with the place and the cause.
 
-use std::{io, sync::Arc};
+use std::{io, path::PathBuf, sync::Arc};
 
 use crate::Suggestions;
 
@@ -8,7 +8,7 @@ use crate::Suggestions;
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a trace, a selection or a field cannot be read. Offsets count bytes from the file's start.
-/// The message does not name the file, which the caller knows.
+/// The message does not name the trace's file, which the caller knows.
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -115,6 +115,31 @@ pub enum Error {
     /// A [`Time`](crate::Time) cannot be read, or does not suit the trace's clock.
     #[error("{0}")]
     Time(String),
+    /// A [kernel folder](crate::KernelFolder), one of its files or a `kallsyms` cannot be used.
+    #[error("{}: {cause}", path.display())]
+    #[non_exhaustive]
+    KernelFacts {
+        /// The folder or the file.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: String,
+    },
+    /// A kernel folder or a `kallsyms` is not of the traced kernel.
+    #[error(
+        "{} is of another kernel: its {what} is {given}, and the trace's is {traced}",
+        path.display()
+    )]
+    #[non_exhaustive]
+    OtherKernel {
+        /// The folder or the file.
+        path: PathBuf,
+        /// What differs, such as `release`, `build id` or `architecture`.
+        what: &'static str,
+        /// Its value there.
+        given: String,
+        /// Its value in the trace.
+        traced: String,
+    },
 }
 
 impl Error {

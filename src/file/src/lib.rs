@@ -27,6 +27,7 @@
 //! | What a field stands for | [`Schema::meaning`], [`Schema::unresolved`] |
 //! | The name of a system call, or of its error | [`Event::syscall_name`], [`Schema::error_name`], [`Arch`] |
 //! | A function's name | [`Event::symbol`], [`Trace::symbol`] |
+//! | What only the traced machine knows | [`Trace::use_kernel_folder`], [`Trace::use_kallsyms`] |
 //! | The text that the kernel would print | [`Event::text`] |
 //! | Whether it happened in an interrupt | [`Event::flags`], [`Event::preempt_count`] |
 //! | A task's name at the time | [`Selection::with_names_at_the_time`] |
@@ -52,6 +53,7 @@ mod filter;
 mod flags;
 mod info;
 mod input;
+mod kernel_folder;
 mod limits;
 mod merged;
 mod metadata;
@@ -81,6 +83,7 @@ pub use event::Event;
 pub use filter::Filter;
 pub use flags::Flags;
 pub use info::{Buffer, Container, Guest, Info};
+pub use kernel_folder::KernelFolder;
 pub use merged::Merged;
 pub use owned::{OwnedRecord, OwnedRecords};
 pub use pages::{PageSource, Supply};

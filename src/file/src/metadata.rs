@@ -94,6 +94,7 @@ pub(crate) fn undecodable(part: &str, offset: u64, cause: &std::io::Error) -> Er
 }
 
 /// One event's `format` file.
+#[derive(Clone)]
 pub(crate) struct FormatText {
     pub system: Arc<str>,
     pub text: Box<[u8]>,

@@ -12,6 +12,7 @@ use crate::compression::Decompressor;
 use crate::dat::{Blocks, Dat, FilePages};
 use crate::error::FirstFault;
 use crate::input::{Bytes, Storage};
+use crate::kernel_folder::Given;
 use crate::metadata::{self, MAGIC};
 use crate::pages::time::CpuClock;
 use crate::pages::{Merge, Pages, Stream, UserPages};
@@ -42,11 +43,12 @@ pub(crate) enum Body {
 /// Opening fails if nothing of the file can be read. Other damage is reported at the end of
 /// [`records`](Self::records), after every record that could be read.
 pub struct Trace {
-    schema: Arc<Schema>,
+    pub(crate) schema: Arc<Schema>,
     pub(crate) info: Info,
     pub(crate) body: Body,
     /// What was found wrong on opening.
     fault: FirstFault,
+    pub(crate) given: Given,
 }
 
 impl Trace {
@@ -112,7 +114,7 @@ impl Trace {
             limits::CPUS.check(buffer.cpus.last().map_or(0, |cpu| u64::from(*cpu) + 1), 0)?;
         }
         let body = Body::Source(Mutex::new(Some(Box::new(source))));
-        Ok(Self { schema, info, body, fault: FirstFault::default() })
+        Ok(Self { schema, info, body, fault: FirstFault::default(), given: Given::default() })
     }
 
     fn new(storage: Storage) -> Result<Self> {
@@ -134,7 +136,13 @@ impl Trace {
         let catalog = Catalog::new(machine, Arch::of(&info), metadata.formats, attrs, &mut fault);
         let tables = metadata.tables;
         let load = move || tables.load(&Reader::new(storage.input(), machine.order), machine);
-        Ok(Self { schema: Schema::new(machine, catalog, load), info, body, fault })
+        Ok(Self {
+            schema: Schema::new(machine, catalog, load),
+            info,
+            body,
+            fault,
+            given: Given::default(),
+        })
     }
 
     /// Its formats, symbols and other facts about the kernel. A clone may outlive the trace.
@@ -178,7 +186,8 @@ impl Trace {
         self.schema.event_type(name)
     }
 
-    /// The kernel symbol that holds `address`. perf.data seldom has any.
+    /// The kernel symbol that holds `address`. perf.data seldom has any of its own: see
+    /// [`use_kallsyms`](Self::use_kallsyms).
     pub fn symbol(&self, address: u64) -> Option<Symbol<'_>> {
         self.schema.symbol(address)
     }

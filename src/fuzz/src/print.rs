@@ -5,9 +5,12 @@ use std::ffi::{CStr, CString, c_char, c_int, c_ulong};
 use std::mem::zeroed;
 
 use tep_core::btf::{Btf, Shape, TypeTag, put_arguments};
+use tep_core::facts::{Configuration, Facts};
+use tep_core::format::EventFormat;
 use tep_core::limits::MAX_RECORD_TEXT;
+use tep_core::print::Program;
 use tep_core::text::until_nul;
-use tep_core::{ByteOrder, Machine};
+use tep_core::{ByteOrder, Kernel, Machine};
 use tep_ctypes::{tep_event, tep_record, trace_seq};
 
 use crate::input::{machine, parts};
@@ -75,26 +78,41 @@ pub fn bprint(input: &[u8]) {
     Handle::new(machine, string).print(format.as_bytes(), &record);
 }
 
-/// Input: the machine, then a format, a record and BTF, from which the format takes its types.
+/// Input: the machine, then a format, a record and BTF, from which the format takes its types. A
+/// module's BTF may follow.
 pub fn btf(input: &[u8]) {
     let (machine, input) = machine(input);
-    let [format, record, data] = parts(input);
+    let [format, record, data, split] = parts(input);
     let Ok(btf) = Btf::parse(data) else { return };
+    look_up_names(&btf, data, record, machine);
+    let handle = Handle::new(machine, b"");
+    // SAFETY: the handle is live, and the data has that size.
+    assert_eq!(unsafe { tep_load_btf(handle.tep, data.as_ptr(), data.len()) }, 0);
+    handle.print(format, record);
+
+    let Ok(module) = Btf::parse_split(split, &btf) else { return };
+    look_up_names(&module, split, record, machine);
+    let Ok(event) = EventFormat::parse("test", format) else { return };
+    let (split, files) = (split.to_vec(), ["test".into(), "other".into()]);
+    let configuration = Configuration { hz: Some(300), ..Configuration::default() };
+    let facts = Facts::new(configuration, &files, Box::new(move |_| Ok(Ok(split.clone()))));
+    let kernel = Kernel { btf: Some(btf), facts: Some(facts), ..Kernel::new(machine) };
+    Program::compile(&event, &kernel).print(record, &kernel, &mut Vec::new());
+}
+
+fn look_up_names(btf: &Btf, data: &[u8], record: &[u8], machine: Machine) {
+    let _ = btf.verify();
     let names = || data.rsplit(|&byte| byte == 0).filter(|name| !name.is_empty()).take(40);
     let tags = [TypeTag::Typedef, TypeTag::Struct, TypeTag::Union, TypeTag::Enum];
     for name in names() {
         btf.constant(name);
         btf.put_parameters(name, &mut Vec::new());
-        put_arguments(Some(&btf), name, record, machine, &mut Vec::new());
+        put_arguments(Some(btf), name, record, machine, &mut Vec::new());
         for id in tags.into_iter().filter_map(|tag| btf.named_type(tag, name)) {
             let has_members = names().any(|member| btf.member(id, member).is_some());
             assert!(!has_members || matches!(btf.shape(id), Shape::Aggregate { .. }));
         }
     }
-    let handle = Handle::new(machine, b"");
-    // SAFETY: the handle is live, and the data has that size.
-    assert_eq!(unsafe { tep_load_btf(handle.tep, data.as_ptr(), data.len()) }, 0);
-    handle.print(format, record);
 }
 
 struct Handle {

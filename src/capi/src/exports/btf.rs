@@ -47,7 +47,7 @@ pub unsafe extern "C" fn tep_btf_list_args(
 ) -> c_int {
     // SAFETY: `tep` is NULL or a live handle, `s` NULL or a sequence, and `func` NULL or a string.
     guard(-1, |call| unsafe {
-        let (btf, function) = (call.get(tep)?.kernel.btf.as_ref()?, c_bytes(&func)?);
+        let (btf, function) = (call.get(tep)?.kernel.types()?, c_bytes(&func)?);
         Seq::write(&s, |out| btf.put_parameters(function, out))??.try_into().ok()
     })
 }
@@ -79,7 +79,7 @@ pub unsafe extern "C" fn tep_btf_print_args(
             long_size: matches!(size, 4 | 8).then_some(size as u8)?,
         };
         let (btf, registers) =
-            (handle.kernel.btf.as_ref(), c_slice(&args, i64::from(nmem) * i64::from(size)));
+            (handle.kernel.types(), c_slice(&args, i64::from(nmem) * i64::from(size)));
         Seq::write(&s, |out| put_arguments(btf, function, registers, machine, out)).map(|()| 0)
     })
 }

@@ -7,13 +7,22 @@ use tep_ctypes::tep_handle;
 
 use crate::ffi::{Call, guard};
 use crate::state::handle::{self, Handle};
+use crate::state::kernel_folder;
 
 /// Creates a handle with one reference, for a trace of this machine's byte order.
+///
+/// If the environment variable `TRACEEVENT_KERNEL` names a folder that `tep snapshot` wrote on the
+/// traced machine, the handle takes HZ and the enums and types of the kernel and its modules from it.
+/// A folder that is damaged or of another kernel is reported as `TEP_LOG_CRITICAL`, and is not used.
+/// A set-user-ID program ignores the variable.
 ///
 /// Returns the handle, or NULL on failure.
 #[unsafe(no_mangle)]
 pub extern "C" fn tep_alloc() -> *mut tep_handle {
-    guard(null_mut(), |_| Call::hand_over(Handle::new))
+    guard(null_mut(), |call| {
+        let facts = kernel_folder::named_facts(call).ok()?;
+        Call::hand_over(|| Handle::new(facts))
+    })
 }
 
 /// Adds a reference to a handle.

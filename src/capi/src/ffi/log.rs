@@ -15,6 +15,7 @@ static LEVEL: AtomicI32 = AtomicI32::new(TEP_LOG_CRITICAL as c_int);
 unsafe extern "C" {
     fn tep_warning(fmt: *const c_char, ...);
     fn tep_info(fmt: *const c_char, ...);
+    fn tep_rs_critical(fmt: *const c_char, ...);
 }
 
 pub(crate) fn set_level(level: c_int) {
@@ -25,6 +26,11 @@ pub(crate) fn set_level(level: c_int) {
 #[unsafe(no_mangle)]
 extern "C" fn tep_rs_log_wants(level: c_int) -> bool {
     level <= LEVEL.load(Ordering::Relaxed)
+}
+
+/// The only level that is shown unless the program asks for more.
+pub(crate) fn critical(call: &mut Call, message: Arguments<'_>) {
+    send(call, TEP_LOG_CRITICAL, tep_rs_critical, message);
 }
 
 pub(crate) fn warning(call: &mut Call, message: Arguments<'_>) {

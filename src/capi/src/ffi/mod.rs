@@ -4,6 +4,7 @@
 //! [`Call`]. The result then cannot outlive the export that was given the pointer.
 
 mod call;
+pub(crate) mod environment;
 pub(crate) mod errno;
 mod field;
 mod lock;

@@ -5,6 +5,7 @@ use std::fmt::Arguments;
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicI32, Ordering};
 
+use tep_core::facts::Facts;
 use tep_core::{ByteOrder, Kernel, Machine};
 use tep_ctypes::{tep_flag, tep_handle};
 
@@ -39,12 +40,14 @@ impl Opaque for tep_handle {
 
 impl Handle {
     /// A handle with one reference, for a trace of this machine.
-    pub(crate) fn new() -> Self {
+    pub(crate) fn new(facts: Option<Facts>) -> Self {
+        let mut kernel = Kernel::new(Machine::HOST);
+        kernel.facts = facts;
         Self {
             references: AtomicI32::new(1),
             flags: AtomicI32::new(0),
             settings: Settings::default(),
-            kernel: Kernel::new(Machine::HOST),
+            kernel,
             comms: Comms::default(),
             events: EventTable::default(),
             pending_handlers: PendingHandlers::default(),
@@ -146,6 +149,7 @@ impl<'c> HandleRef<'c> {
         handle.settings = settings;
         if settings.machine() != handle.kernel.machine {
             handle.kernel.machine = settings.machine();
+            handle.reconsider_facts();
             handle.programs.discard();
         }
     }

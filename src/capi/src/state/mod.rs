@@ -8,6 +8,7 @@ pub(crate) mod handle;
 pub(crate) mod handlers;
 pub(crate) mod host;
 pub(crate) mod kbuffer;
+pub(crate) mod kernel_folder;
 pub(crate) mod plugin;
 pub(crate) mod print;
 pub(crate) mod settings;

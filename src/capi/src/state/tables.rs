@@ -109,6 +109,7 @@ impl HandleRef<'_> {
         // SAFETY: no other thread uses the handle.
         let handle = unsafe { self.get_mut() };
         handle.kernel.btf = Some(btf);
+        handle.reconsider_facts();
         handle.programs.discard();
         Some(())
     }
@@ -117,6 +118,7 @@ impl HandleRef<'_> {
 impl Handle {
     /// The symbols, to change. Programs that looked one up by name are compiled again.
     pub(crate) fn symbols_mut(&mut self) -> &mut Symbols {
+        self.reconsider_facts();
         self.programs.discard_if_they_name_symbols();
         &mut self.kernel.symbols
     }

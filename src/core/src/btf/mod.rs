@@ -3,6 +3,8 @@
 //! Loading checks the header and copies the two sections. Each index is built when it is first
 //! needed, and every read is checked, so damage deeper in the data only makes types unknown. So does
 //! a lack of memory for an index.
+//!
+//! A module's BTF is split: it holds only what the kernel's lacks, and refers to that for the rest.
 
 mod arguments;
 mod names;
@@ -11,10 +13,13 @@ mod raw;
 #[cfg(test)]
 mod tests;
 
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
 pub use arguments::put_arguments;
 use names::NameIndex;
 pub use raw::BtfError;
-use raw::{Kind, Sections, Type};
+use raw::{Header, Kind, Sections, Type};
 
 use crate::memory::{Lazy, OutOfMemory};
 
@@ -86,7 +91,9 @@ pub struct Member {
 /// A parsed BTF section.
 #[derive(Debug)]
 pub struct Btf {
-    sections: Sections,
+    sections: Arc<Sections>,
+    /// Whether the base, if there is one, shows that this BTF can mark an enum as signed.
+    base_has_signs: bool,
     functions: Lazy<NameIndex<TypeId>>,
     types: Lazy<NameIndex<TypeId>>,
     constants: Lazy<Constants>,
@@ -112,18 +119,66 @@ pub struct Constant {
 impl Btf {
     /// Copies the content of `/sys/kernel/btf/vmlinux`, of either byte order.
     pub fn parse(data: &[u8]) -> Result<Self, BtfError> {
-        Ok(Self {
-            sections: Sections::parse(data)?,
-            functions: Lazy::default(),
-            types: Lazy::default(),
-            constants: Lazy::default(),
-        })
+        Ok(Self::new(Sections::parse(data, None)?, false))
+    }
+
+    /// Copies the content of `/sys/kernel/btf/MODULE`. Ids reach into `base`, which is the kernel's,
+    /// but names are looked up among the module's own types only.
+    pub fn parse_split(data: &[u8], base: &Self) -> Result<Self, BtfError> {
+        if base.is_split() {
+            return Err(BtfError::NoBase);
+        }
+        let has_signs = base.constants().map_err(|OutOfMemory| BtfError::OutOfMemory)?.has_signs;
+        Ok(Self::new(Sections::parse(data, Some(&base.sections))?, has_signs))
+    }
+
+    fn new(sections: Sections, base_has_signs: bool) -> Self {
+        let (functions, types, constants) = Default::default();
+        Self { sections: Arc::new(sections), base_has_signs, functions, types, constants }
+    }
+
+    /// How many bytes [`Self::check_header`] needs.
+    pub const HEADER_LEN: usize = 32;
+
+    /// Checks that a file of `len` bytes, which begins with `start`, is BTF and is not cut.
+    pub fn check_header(start: &[u8], len: usize) -> Result<(), BtfError> {
+        Header::parse(start, len).map(drop)
+    }
+
+    /// Looks for the damage that would otherwise only make types unknown, or misname them.
+    pub fn verify(&self) -> Result<(), BtfError> {
+        self.sections.verify()
+    }
+
+    /// Whether it is a module's.
+    pub fn is_split(&self) -> bool {
+        self.sections.is_split()
+    }
+
+    /// Whether both have the same types and strings.
+    pub fn has_same_content(&self, other: &Self) -> bool {
+        self.sections.content() == other.sections.content()
+    }
+
+    /// Its size and a hash, by which a message tells it from another.
+    pub fn summary(&self) -> String {
+        let content @ (words, strings) = self.sections.content();
+        let hash = foldhash::quality::FixedState::default().hash_one(content) as u32;
+        format!("{} bytes with the hash {hash:08x}", 4 * words.len() + strings.len())
+    }
+
+    fn constants(&self) -> Result<&Constants, OutOfMemory> {
+        self.constants.get_or_build(|| self.index_constants())
+    }
+
+    /// Whether any enum has a constant of this name.
+    pub fn has_constant(&self, name: &[u8]) -> bool {
+        self.constants().is_ok_and(|all| all.index.find(&self.sections, name).next().is_some())
     }
 
     /// The value of an enum constant. `None` also if constants of that name disagree.
     pub fn constant(&self, name: &[u8]) -> Option<Constant> {
-        let Constants { index, has_signs } =
-            self.constants.get_or_build(|| self.index_constants()).ok()?;
+        let Constants { index, has_signs } = self.constants().ok()?;
         let mut values = index
             .find(&self.sections, name)
             .filter_map(|(id, position)| self.sections.get(id)?.constant(position as usize));
@@ -136,7 +191,7 @@ impl Btf {
     }
 
     fn index_constants(&self) -> Result<Constants, OutOfMemory> {
-        let mut has_signs = false;
+        let mut has_signs = self.base_has_signs;
         let enums = self.sections.types()?.filter(|(_, found)| found.is_enum());
         let constants = enums.flat_map(|(id, found)| {
             has_signs |= found.flag || found.kind == Kind::Enum64;
@@ -148,14 +203,21 @@ impl Btf {
 
     /// The type with this name. `None` also if types of that name differ in size.
     pub fn named_type(&self, tag: TypeTag, name: &[u8]) -> Option<TypeId> {
-        let index =
-            self.types.get_or_build(|| self.index_of(|found| found.tag().is_some())).ok()?;
-        let mut ids = index
-            .find(&self.sections, name)
-            .filter(|&id| self.sections.get(id).is_some_and(|found| found.tag() == Some(tag)));
+        let mut ids = self.types_called(tag, name);
         let first = ids.next()?;
         let size = self.extent(first);
         ids.all(|id| self.extent(id) == size).then_some(first)
+    }
+
+    /// Whether any type has this name.
+    pub fn has_type(&self, tag: TypeTag, name: &[u8]) -> bool {
+        self.types_called(tag, name).next().is_some()
+    }
+
+    fn types_called(&self, tag: TypeTag, name: &[u8]) -> impl Iterator<Item = TypeId> {
+        let index = self.types.get_or_build(|| self.index_of(|found| found.tag().is_some()));
+        let ids = index.into_iter().flat_map(move |index| index.find(&self.sections, name));
+        ids.filter(move |&id| self.sections.get(id).is_some_and(|found| found.tag() == Some(tag)))
     }
 
     /// What a type is.

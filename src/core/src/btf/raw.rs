@@ -1,5 +1,8 @@
 //! The binary format: a header, a section of type records, and a section of strings.
 
+use std::ops::Range;
+use std::sync::Arc;
+
 use super::{TypeId, TypeTag};
 use crate::machine::ByteOrder;
 use crate::memory::{self, Lazy, OutOfMemory};
@@ -34,6 +37,15 @@ pub enum BtfError {
         /// The length of the data.
         len: usize,
     },
+    /// A record is cut short, or is of a kind whose length nothing gives.
+    #[error("BTF type {0} is damaged, or of an unknown kind")]
+    BadRecord(TypeId),
+    /// A name does not start where a string does. So it is if split BTF is put on the wrong base.
+    #[error("BTF type {0} has a bad name: the data is damaged, or of another kernel")]
+    BadName(TypeId),
+    /// It is a module's, and the kernel's is not at hand.
+    #[error("a module's BTF continues that of vmlinux, which is missing")]
+    NoBase,
     /// There is no memory for a copy of it.
     #[error("there is no memory for the BTF")]
     OutOfMemory,
@@ -178,15 +190,28 @@ pub(super) struct Sections {
     /// The type records, in this machine's byte order.
     words: Vec<u32>,
     strings: Vec<u8>,
-    /// Where each record starts in `words`. The first is type 1.
+    /// In split BTF, the kernel's sections. These continue their ids and the offsets of their strings.
+    base: Option<Arc<Self>>,
+    /// The id of the first record.
+    first_id: TypeId,
+    /// Where each record starts in `words`.
     starts: Lazy<Vec<u32>>,
     /// By kind, as the data itself states them: the bytes that follow the three common words, and the
     /// bytes per item.
     layouts: Vec<[u8; 2]>,
 }
 
-impl Sections {
-    pub(super) fn parse(data: &[u8]) -> Result<Self, BtfError> {
+/// Where the header says that the sections are.
+pub(super) struct Header {
+    order: ByteOrder,
+    types: Range<usize>,
+    strings: Range<usize>,
+    layouts: Range<usize>,
+}
+
+impl Header {
+    /// `data` is the start of `len` bytes of BTF.
+    pub(super) fn parse(data: &[u8], len: usize) -> Result<Self, BtfError> {
         let order = [ByteOrder::Little, ByteOrder::Big]
             .into_iter()
             .find(|order| data.len() >= HEADER_SIZE && order.u16(data, 0) == Some(MAGIC))
@@ -198,24 +223,36 @@ impl Sections {
         if header(4) < HEADER_SIZE as u64 {
             return Err(BtfError::NotBtf);
         }
-        let section = |section, offset| {
-            let start = header(4) + header(offset);
-            let end = start + header(offset + 4);
-            (end <= data.len() as u64)
-                .then(|| &data[start as usize..end as usize])
-                .ok_or(BtfError::Truncated { section, end, len: data.len() })
-        };
+        let section =
+            |section, offset| {
+                let start = header(4) + header(offset);
+                let end = start + header(offset + 4);
+                (end <= len as u64)
+                    .then_some(start as usize..end as usize)
+                    .ok_or(BtfError::Truncated { section, end, len })
+            };
         let (types, strings) = (section("type", 8)?, section("string", 16)?);
+        let layouts = if header(4) >= LAYOUT_HEADER_SIZE { section("layout", 24)? } else { 0..0 };
+        Ok(Self { order, types, strings, layouts })
+    }
+}
+
+impl Sections {
+    pub(super) fn parse(data: &[u8], base: Option<&Arc<Self>>) -> Result<Self, BtfError> {
+        let Header { order, types, strings, layouts } = Header::parse(data, data.len())?;
+        let (types, strings, layouts) = (&data[types], &data[strings], &data[layouts]);
         let word = |bytes: &[u8]| u32::from_ne_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]);
-        let layouts = if header(4) >= LAYOUT_HEADER_SIZE { section("layout", 24)? } else { &[] };
         let layouts = layouts.chunks_exact(4).take(KIND_COUNT).map(|layout| [layout[0], layout[1]]);
         let no_memory = |OutOfMemory| BtfError::OutOfMemory;
         let mut words = memory::collect(types.chunks_exact(4).map(word)).map_err(no_memory)?;
         if order != ByteOrder::HOST {
             words.iter_mut().for_each(|word| *word = word.swap_bytes());
         }
+        let base_count = base.map_or(Ok(0), |base| base.starts().map(Vec::len));
         Ok(Self {
             words,
+            base: base.cloned(),
+            first_id: 1 + base_count.map_err(no_memory)? as TypeId,
             strings: memory::concat(&[strings]).map_err(no_memory)?,
             starts: Lazy::default(),
             layouts: memory::collect(layouts).map_err(no_memory)?,
@@ -243,31 +280,72 @@ impl Sections {
         }
         let info = *words.get(1)?;
         let kind = Some((info >> 24 & 0x7f) as usize).filter(|&kind| kind >= KINDS.len())?;
-        let [fixed, each] = self.layouts.get(kind)?.map(u64::from);
+        let inherited = || self.base.as_ref()?.layouts.get(kind);
+        let [fixed, each] = self.layouts.get(kind).or_else(inherited)?.map(u64::from);
         let bytes = 12 + fixed + each * u64::from(info & 0xff_ffff);
         (bytes % 4 == 0 && bytes / 4 <= words.len() as u64).then_some((bytes / 4) as usize)
     }
 
     #[inline]
     pub(super) fn get(&self, id: TypeId) -> Option<Type<'_>> {
-        match id.checked_sub(1) {
+        let owner = self.base.as_deref().filter(|_| id < self.first_id).unwrap_or(self);
+        match id.checked_sub(owner.first_id) {
             Some(position) => {
-                Type::read(&self.words[*self.starts().ok()?.get(position as usize)? as usize..])
+                Type::read(&owner.words[*owner.starts().ok()?.get(position as usize)? as usize..])
             }
             None => Type::read(&[0; 3]),
         }
     }
 
-    /// The types of known kinds.
+    /// The types of known kinds, without those of the base.
     pub(super) fn types(&self) -> Result<impl Iterator<Item = (TypeId, Type<'_>)>, OutOfMemory> {
-        let starts = (1..).zip(self.starts()?);
+        let starts = (self.first_id..).zip(self.starts()?);
         Ok(starts.filter_map(|(id, &at)| Some((id, Type::read(&self.words[at as usize..])?))))
     }
 
     /// The string at `offset`; empty if there is none.
     #[inline]
     pub(super) fn name(&self, offset: u32) -> &[u8] {
-        let rest = self.strings.get(offset as usize..).unwrap_or_default();
+        let (strings, offset) = self.strings_at(offset);
+        let rest = strings.get(offset..).unwrap_or_default();
         until_nul(&rest[..rest.len().min(MAX_NAME)])
+    }
+
+    /// The section that holds the string at `offset`, and its place in there.
+    #[inline]
+    fn strings_at(&self, offset: u32) -> (&[u8], usize) {
+        let before = self.base.as_ref().map_or(&[][..], |base| &base.strings);
+        match (offset as usize).checked_sub(before.len()) {
+            Some(own) => (&self.strings, own),
+            None => (before, offset as usize),
+        }
+    }
+
+    pub(super) fn is_split(&self) -> bool {
+        self.base.is_some()
+    }
+
+    pub(super) fn content(&self) -> (&[u32], &[u8]) {
+        (&self.words, &self.strings)
+    }
+
+    /// Checks that the records fill their section, and that each name is a whole string.
+    pub(super) fn verify(&self) -> Result<(), BtfError> {
+        let no_memory = |OutOfMemory| BtfError::OutOfMemory;
+        let starts = self.starts().map_err(no_memory)?;
+        let last = starts.last().map_or(0, |&start| start as usize);
+        if last + self.record_len(&self.words[last..]).unwrap_or(0) != self.words.len() {
+            return Err(BtfError::BadRecord(self.first_id + starts.len() as TypeId));
+        }
+        let is_string = |offset| {
+            let (strings, at) = self.strings_at(offset);
+            at < strings.len() && (at == 0 || strings[at - 1] == 0)
+        };
+        let is_sound = |found: &Type<'_>| {
+            let has_names = found.is_enum() || found.is_aggregate();
+            is_string(found.name) && (!has_names || found.items().all(|item| is_string(item[0])))
+        };
+        let bad = self.types().map_err(no_memory)?.find(|(_, found)| !is_sound(found));
+        bad.map_or(Ok(()), |(id, _)| Err(BtfError::BadName(id)))
     }
 }

@@ -213,6 +213,34 @@ impl Symbols {
         })
     }
 
+    /// The rest of each name that starts with `prefix`, and its module. This scans the table.
+    pub fn with_prefix<'s>(
+        &'s self,
+        prefix: &[u8],
+    ) -> impl Iterator<Item = (&'s [u8], Option<&'s [u8]>)> {
+        let long = self.entries.iter().filter(|entry| usize::from(entry.name.len) >= prefix.len());
+        long.filter_map(|entry| {
+            let rest = self.names.get(entry.name).strip_prefix(prefix)?;
+            Some((rest, self.symbol_of(*entry, 0, 0).module))
+        })
+    }
+
+    /// Whether every address is 0, as `/proc/kallsyms` shows them to those who may not know.
+    pub fn lacks_addresses(&self) -> bool {
+        self.addresses.iter().all(|&address| address == 0)
+    }
+
+    /// Makes this the table of another boot, in which the kernel lay `shift` bytes higher. Nothing
+    /// says where the modules lay, so their symbols are dropped.
+    pub fn move_kernel(&mut self, shift: u64) {
+        self.forget_derived();
+        let mut entries = self.entries.iter();
+        self.addresses.retain(|_| entries.next().is_some_and(|entry| entry.module().is_none()));
+        self.entries.retain(|entry| entry.module().is_none());
+        self.addresses.iter_mut().for_each(|address| *address = address.wrapping_add(shift));
+        self.data_starts.clear();
+    }
+
     /// Every symbol, aliases too, by address. Their sizes are left at 0.
     pub fn sorted(&self) -> Result<impl Iterator<Item = Symbol<'_>>, OutOfMemory> {
         let mut order = memory::collect(self.addresses.iter().copied().zip(0..self.len()))?;

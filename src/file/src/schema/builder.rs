@@ -9,7 +9,7 @@ use tep_core::{ByteOrder, Machine};
 use super::{Catalog, Schema, Tables};
 use crate::error::FirstFault;
 use crate::metadata::{self, FormatText};
-use crate::{Arch, Error, Result, limits};
+use crate::{Arch, Error, KernelFolder, Result, limits};
 
 type AddTable = fn(&mut Tables, &[u8]) -> Result<(), String>;
 
@@ -32,13 +32,14 @@ pub struct SchemaBuilder {
     formats: Vec<FormatText>,
     /// Each table's name for messages, its content, and its parser.
     tables: Vec<(&'static str, Vec<u8>, AddTable)>,
+    folder: Option<KernelFolder>,
     fault: FirstFault,
 }
 
 impl SchemaBuilder {
     pub(super) fn new() -> Self {
         let (formats, tables, fault) = Default::default();
-        Self { machine: Machine::HOST, arch: None, formats, tables, fault }
+        Self { machine: Machine::HOST, arch: None, formats, tables, folder: None, fault }
     }
 
     /// Sets the traced machine's byte order.
@@ -101,6 +102,12 @@ impl SchemaBuilder {
         self.table("the BTF", bytes.into(), Tables::add_btf)
     }
 
+    /// Adds HZ and the BTF of a kernel folder, and its symbols unless others were added.
+    pub fn kernel_folder(mut self, folder: &KernelFolder) -> Self {
+        self.folder = Some(folder.clone());
+        self
+    }
+
     fn table(mut self, name: &'static str, content: Vec<u8>, add: AddTable) -> Self {
         self.tables.push((name, content, add));
         self
@@ -109,7 +116,7 @@ impl SchemaBuilder {
     /// Fails on a bad machine, and on a format without a name and an id. As in a file, the rest is
     /// parsed when first needed: see [`Schema::load`] and [`Schema::check`].
     pub fn build(self) -> Result<Arc<Schema>> {
-        let Self { machine, arch, formats, tables: parts, mut fault } = self;
+        let Self { machine, arch, formats, tables: parts, folder, mut fault } = self;
         let catalog = Catalog::new(machine, arch, formats, &[], &mut fault);
         fault.0.map_or(Ok(()), Err)?;
         Ok(Schema::new(machine, catalog, move || {
@@ -117,6 +124,10 @@ impl SchemaBuilder {
             for (name, content, add) in &parts {
                 let added = add(&mut tables, content);
                 tables.fault.check(added.map_err(|cause| Error::damaged(*name, 0, cause)));
+            }
+            if let Some(folder) = &folder {
+                let added = folder.add_all_to(&mut tables);
+                tables.fault.check(added);
             }
             tables
         }))

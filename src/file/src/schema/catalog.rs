@@ -91,6 +91,13 @@ impl Catalog {
         catalog
     }
 
+    /// The same types under the same keys, with nothing parsed or compiled yet.
+    pub fn afresh(&self) -> Self {
+        let types = self.types.iter().map(EventType::afresh).collect();
+        let (by_id, by_attr) = (self.by_id.clone(), self.by_attr.clone());
+        Self { types, by_id, by_attr, common: self.common, arch: self.arch }
+    }
+
     #[inline]
     fn index_of_id(&self, id: u64) -> u32 {
         usize::try_from(id).ok().and_then(|id| self.by_id.get(id)).map_or(UNKNOWN, |index| *index)

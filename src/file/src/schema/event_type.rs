@@ -58,6 +58,12 @@ impl EventType {
         Self { key, name, id: None, has_task: true, source, machine, parsed: OnceLock::from(None) }
     }
 
+    /// The same type, with nothing parsed or compiled yet.
+    pub(crate) fn afresh(&self) -> Self {
+        let parsed = if self.id.is_some() { OnceLock::new() } else { OnceLock::from(None) };
+        Self { name: self.name.clone(), source: self.source.clone(), parsed, ..*self }
+    }
+
     /// Its group, such as `sched`; empty for perf's counters, such as `cycles`.
     #[inline]
     pub fn system(&self) -> &str {

@@ -39,7 +39,7 @@ pub struct Schema {
     pub(crate) machine: Machine,
     pub(crate) catalog: Catalog,
     tables: OnceLock<Tables>,
-    load_tables: Box<dyn Fn() -> Tables + Send + Sync>,
+    load_tables: Arc<dyn Fn() -> Tables + Send + Sync>,
     /// Lets an event, which only borrows its schema, become an [`OwnedRecord`](crate::OwnedRecord).
     this: Weak<Self>,
 }
@@ -50,8 +50,24 @@ impl Schema {
         catalog: Catalog,
         load_tables: impl Fn() -> Tables + Send + Sync + 'static,
     ) -> Arc<Self> {
-        let (tables, load_tables) = (OnceLock::new(), Box::new(load_tables));
+        let (tables, load_tables) = (OnceLock::new(), Arc::new(load_tables));
         Arc::new_cyclic(|this| Self { machine, catalog, tables, load_tables, this: this.clone() })
+    }
+
+    /// A schema of the same formats, whose tables are loaded now and go through `amend`.
+    pub(crate) fn amended(
+        &self,
+        amend: impl FnOnce(&mut Tables) -> Result<()>,
+    ) -> Result<Arc<Self>> {
+        let mut tables = (self.load_tables)();
+        amend(&mut tables)?;
+        Ok(Arc::new_cyclic(|this| Self {
+            machine: self.machine,
+            catalog: self.catalog.afresh(),
+            tables: tables.into(),
+            load_tables: Arc::clone(&self.load_tables),
+            this: this.clone(),
+        }))
     }
 
     /// Starts a schema that is not from a file.
@@ -110,12 +126,12 @@ impl Schema {
     /// That takes tens of milliseconds, so one thread may do it while another starts on the records.
     /// The error is the first damage in them; all that precedes it can still be used.
     pub fn load(&self) -> Result<()> {
-        self.tables().fault.0.clone().map_or(Ok(()), Err)
+        self.tables().first_fault().map_or(Ok(()), Err)
     }
 
     /// The first damage in a table or a format that has been needed so far.
     pub fn check(&self) -> Result<()> {
-        let in_tables = self.tables.get().and_then(|tables| tables.fault.0.clone());
+        let in_tables = self.tables.get().and_then(Tables::first_fault);
         in_tables.or_else(|| self.catalog.fault()).map_or(Ok(()), Err)
     }
 
@@ -145,7 +161,7 @@ impl Schema {
 
     #[inline]
     fn tables(&self) -> &Tables {
-        self.tables.get_or_init(&self.load_tables)
+        self.tables.get_or_init(&*self.load_tables)
     }
 
     pub(crate) fn to_arc(&self) -> Arc<Self> {

@@ -5,12 +5,15 @@ use tep_core::{Kernel, Machine};
 
 use super::TaskNames;
 use crate::error::FirstFault;
+use crate::{Error, KernelFolder};
 
 pub(crate) struct Tables {
     pub kernel: Kernel,
     /// For each buffer that was kept across a reboot beside others, the kernel as it lay then.
     pub earlier_boots: Vec<(usize, Kernel)>,
     pub task_names: TaskNames,
+    /// Where the kernel's facts are from.
+    pub folder: Option<KernelFolder>,
     pub fault: FirstFault,
 }
 
@@ -18,7 +21,12 @@ pub(crate) struct Tables {
 impl Tables {
     pub fn new(machine: Machine) -> Self {
         let (earlier_boots, task_names, fault) = Default::default();
-        Self { kernel: Kernel::new(machine), earlier_boots, task_names, fault }
+        Self { kernel: Kernel::new(machine), earlier_boots, task_names, folder: None, fault }
+    }
+
+    /// The first damage in the tables, or in a file of the kernel folder that was needed.
+    pub fn first_fault(&self) -> Option<Error> {
+        self.fault.0.clone().or_else(|| self.folder.as_ref()?.first_bad_file(&self.kernel))
     }
 
     pub fn add_kallsyms(&mut self, text: &[u8]) -> Result<(), String> {

@@ -8,6 +8,7 @@ mod fields;
 mod filters;
 mod formats;
 mod gaps;
+mod kernel_folder;
 mod naming;
 mod passes;
 mod perf;

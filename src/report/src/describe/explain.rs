@@ -115,7 +115,7 @@ impl<'a> Explanation<'a> {
             let fields = self.own_fields().filter(|(_, ways)| ways.iter().any(|it| it == way));
             fields.map(|(field, _)| field.name.as_str()).collect()
         };
-        let undefined = match self.kernel.btf {
+        let undefined = match self.kernel.types() {
             Some(_) => "Names that neither the format nor the file's BTF defines",
             None => "Names that the format does not define, and there is no BTF",
         };

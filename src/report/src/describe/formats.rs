@@ -8,7 +8,7 @@ use tep_core::Machine;
 use tep_core::format::{EventFormat, HeaderPage};
 use tep_core::limits::MAX_PRINT_FORMAT_LEN;
 use tep_core::text::without_bom;
-use tep_file::Schema;
+use tep_file::{KernelFolder, Schema};
 
 use super::explain::Explanation;
 use super::{Choice, Error};
@@ -24,6 +24,7 @@ pub struct Formats {
     files: Vec<FormatFile>,
     /// From `header_page`, if that is at hand.
     long_size: Option<u8>,
+    folder: Option<KernelFolder>,
 }
 
 #[derive(Debug)]
@@ -59,7 +60,11 @@ impl Formats {
         }
         let header = files[0].path.ancestors().nth(DEEPEST + 1).map(|it| it.join("header_page"));
         let header = header.and_then(|path| HeaderPage::parse(&read(&path).ok()?).ok());
-        Ok(Some(Self { files, long_size: header.and_then(|it| long_size(it.commit.size)) }))
+        Ok(Some(Self {
+            files,
+            long_size: header.and_then(|it| long_size(it.commit.size)),
+            folder: None,
+        }))
     }
 
     /// Whether a file whose first [`Self::START_LEN`] bytes are `start` is a format file.
@@ -72,7 +77,13 @@ impl Formats {
         let text = read_stream(path, stream)?;
         let name = parse(path, &text)?.name;
         let file = FormatFile { path: path.into(), system: String::new(), name, text: Some(text) };
-        Ok(Self { files: vec![file], long_size: None })
+        Ok(Self { files: vec![file], long_size: None, folder: None })
+    }
+
+    /// Takes HZ, enums and types from a kernel folder.
+    #[must_use]
+    pub fn with_kernel_folder(self, folder: Option<&KernelFolder>) -> Self {
+        Self { folder: folder.cloned(), ..self }
     }
 
     /// Describes every chosen format that can be read. The error is that of the first that cannot.
@@ -97,10 +108,19 @@ impl Formats {
         let format = file.text.clone().map_or_else(|| read(&file.path), Ok)?;
         let format = with_usual_blank_lines(&format);
         let long_size = self.long_size(&parse(&file.path, &format)?);
-        let schema = Schema::builder().long_size(long_size).format(&file.system, format).build();
+        let mut builder = Schema::builder().long_size(long_size).format(&file.system, format);
+        if let Some(folder) = &self.folder {
+            builder =
+                builder.big_endian(folder.is_big_endian().unwrap_or(cfg!(target_endian = "big")));
+            builder = builder.kernel_folder(folder);
+        }
+        let schema = builder.build();
         let (schema, mut text) = (schema.map_err(|error| fault(&file.path, error))?, String::new());
         for explanation in schema.event_types().iter().flat_map(|it| Explanation::of(&schema, it)) {
             explanation.write(None, &mut text);
+        }
+        if self.folder.is_some() {
+            schema.load().map_err(|error| fault(&file.path, error))?;
         }
         Ok(text)
     }

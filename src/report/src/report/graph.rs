@@ -166,7 +166,7 @@ impl Graph {
             out.put_byte(b'(');
             let registers = self.arguments.and_then(|field| record.get(field.offset as usize..));
             if let Some(registers) = registers {
-                put_arguments(context.kernel.btf.as_ref(), name, registers, context.machine, out);
+                put_arguments(context.kernel.types(), name, registers, context.machine, out);
             }
         } else {
             put_hex(address, out);

@@ -135,7 +135,7 @@ impl tep_plugins::Format for Format<'_> {
     }
 
     fn has_kernel_types(&self) -> bool {
-        self.kernel.btf.is_some() && !self.program.usage().prints_unknown
+        self.kernel.types().is_some() && !self.program.usage().prints_unknown
     }
 }
 
@@ -173,7 +173,7 @@ impl<'t> tep_plugins::Host<'t> for HandlerHost<'_, 't> {
 
     fn put_arguments(&mut self, function: &[u8], values: &[u8], width: usize) {
         let machine = Machine { long_size: width as u8, ..self.context.machine };
-        put_arguments(self.context.kernel.btf.as_ref(), function, values, machine, self.out);
+        put_arguments(self.context.kernel.types(), function, values, machine, self.out);
     }
 
     fn symbol(&self, address: u64) -> Option<tep_plugins::Symbol<'t>> {

@@ -11,7 +11,7 @@ use tep_ctypes::tep_flag::{TEP_DISABLE_PLUGINS, TEP_DISABLE_SYS_PLUGINS};
 use tep_ctypes::tep_handle;
 use tep_ctypes::tep_plugin_load_priority::{TEP_PLUGIN_FIRST, TEP_PLUGIN_LAST};
 
-use crate::ffi::{Call, c_bytes, errno, without_cancellation};
+use crate::ffi::{Call, c_bytes, environment, errno, without_cancellation};
 use crate::state::handle::Handle;
 
 /// The system's folder as the build chose it.
@@ -35,9 +35,6 @@ impl PluginPaths {
 
 /// The folders to search, in order, each with a NUL.
 fn folders(handle: Option<&Handle>) -> Result<Vec<Vec<u8>>, OutOfMemory> {
-    unsafe extern "C" {
-        fn secure_getenv(name: *const c_char) -> *const c_char;
-    }
     let mut folders = Vec::new();
     if handle.is_some_and(|handle| handle.has_flag(TEP_DISABLE_PLUGINS)) {
         return Ok(folders);
@@ -57,12 +54,8 @@ fn folders(handle: Option<&Handle>) -> Result<Vec<Vec<u8>>, OutOfMemory> {
     for (name, end) in
         [(c"TRACEEVENT_PLUGIN_DIR", ""), (c"HOME", "/.local/lib/traceevent/plugins/")]
     {
-        // The result is NULL if the program has more rights than whoever started it.
-        // SAFETY: `name` is a string.
-        let value = unsafe { secure_getenv(name.as_ptr()) };
-        // SAFETY: `value` is NULL or a string, which is copied at once.
-        if let Some(value) = unsafe { c_bytes(&value) } {
-            add(value, end.as_bytes())?;
+        if let Some(value) = environment::variable(name)? {
+            add(&value, end.as_bytes())?;
         }
     }
     added(TEP_PLUGIN_LAST as c_int).try_for_each(|path| add(path, b""))?;

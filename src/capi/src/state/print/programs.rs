@@ -76,16 +76,13 @@ impl Definitions for HandleDefinitions<'_> {
 }
 
 impl Handle {
-    /// `None` if memory ran out.
     #[inline]
     fn compiled(&self, event: &Event) -> Option<&Compiled> {
-        self.programs.slots.get(event.index())?.get().or_else(|| self.compile(event))
+        self.programs.slots.get(event.index())?.get()
     }
 
-    /// Threads that race here each compile, and the first to finish wins.
-    #[cold]
-    #[inline(never)]
-    fn compile(&self, event: &Event) -> Option<&Compiled> {
+    /// Threads that race here each compile, and the first to finish wins. `None` if memory ran out.
+    fn compile(&self, event: &Event) -> Option<()> {
         let format = &event.format;
         let _loan = Event::loan_for_print_format(format).ok()?;
         let compiled = memory::make(|| {
@@ -95,13 +92,13 @@ impl Handle {
             Box::new(Compiled { program, calls_functions, earlier: AtomicUsize::new(0) })
         });
         let Programs { slots, newest, name_symbols } = &self.programs;
-        let is_first = slots[event.index()].set(compiled.ok()?).is_ok();
+        let is_first = slots.get(event.index())?.set(compiled.ok()?).is_ok();
         let compiled = slots[event.index()].get()?;
         if is_first {
             name_symbols.fetch_or(compiled.program.usage().consulted_symbols, Relaxed);
             compiled.earlier.store(newest.swap(event.index() + 1, Relaxed), Relaxed);
         }
-        Some(compiled)
+        Some(())
     }
 }
 
@@ -114,13 +111,26 @@ impl HandleRef<'_> {
         out: &mut Seq<'_>,
         run: impl FnOnce(&Program, &dyn Host, &mut Seq<'_>),
     ) {
-        let handle = self.get();
-        let Some(compiled) = handle.compiled(event) else { return out.put(OUT_OF_MEMORY) };
+        let (handle, compiled) = loop {
+            if let Some(compiled) = self.get().compiled(event) {
+                break (self.get(), compiled);
+            }
+            if self.compile(event).is_none() {
+                return out.put(OUT_OF_MEMORY);
+            }
+        };
         if compiled.calls_functions || handle.resolver.is_some() {
             self.run_with_callbacks(compiled.program.clone(), out, run);
         } else {
             run(&compiled.program, &handle.kernel, out);
         }
+    }
+
+    /// The report may run the caller's logger, which may discard the program again.
+    #[cold]
+    #[inline(never)]
+    fn compile(&mut self, event: &Event) -> Option<()> {
+        self.get().compile(event).map(|()| self.report_folder())
     }
 
     #[inline(never)]

@@ -99,6 +99,35 @@ impl Compiler<'_> {
         })
     }
 
+    /// The conversions from jiffies, if HZ is known. They come before a plugin's, which cannot know it.
+    #[inline(never)]
+    pub(super) fn jiffies_builtin(&mut self, name: &[u8], arguments: &[NodeId]) -> Option<Typed> {
+        let (long, int) = (self.address(), Int::unsigned(4));
+        let (from, per_second, to) = match name {
+            b"jiffies_to_msecs" => (long, 1000, int),
+            b"jiffies_to_usecs" => (long, 1_000_000, int),
+            b"jiffies64_to_msecs" => (Int::U64, 1000, Int::U64),
+            b"jiffies64_to_nsecs" => (Int::U64, 1_000_000_000, Int::U64),
+            // USER_HZ, which `sysconf(_SC_CLK_TCK)` gives.
+            b"jiffies_to_clock_t" => (long, 100, Int::signed(long.size)),
+            _ => return None,
+        };
+        let (&[jiffies], hz) = (arguments, u64::from(self.definitions.kernel().hz()?)) else {
+            return None;
+        };
+        let by = |value: Number, operator, n| value.binary(operator, Int::U64, Number::Constant(n));
+        let jiffies = self.integer(jiffies, from).convert(from, Int::U64);
+        let time = if per_second % hz == 0 {
+            by(jiffies, BinaryOp::Multiply, per_second / hz)
+        } else {
+            // Only `jiffies_to_msecs` rounds up.
+            let rounding = if name == b"jiffies_to_msecs" { hz - 1 } else { 0 };
+            let scaled = by(by(jiffies, BinaryOp::Multiply, per_second), BinaryOp::Add, rounding);
+            by(scaled, BinaryOp::Divide, hz)
+        };
+        Some(Typed::number(time.convert(Int::U64, to), Scalar::of(to)))
+    }
+
     fn intrinsic(&mut self, function: Intrinsic, value: NodeId, rank: Rank) -> Number {
         let int = Scalar::new(rank, false).on(self.machine.long_size);
         self.integer(value, int).intrinsic(function, int)

@@ -7,15 +7,16 @@ use crate::text::leading_c_number;
 const BUILT_IN: &[u8] = include_bytes!("constants.txt");
 
 impl Compiler<'_> {
-    /// The value that the trace's BTF gives a name, or else the built-in one.
+    /// The value that BTF gives a name, or else the built-in one.
     #[inline(never)]
     pub(super) fn enum_constant(&mut self, name: &[u8]) -> Option<i128> {
         match name {
             b"false" => return Some(0),
             b"true" => return Some(1),
+            b"HZ" => return self.definitions.kernel().hz().map(i128::from),
             _ => {}
         }
-        if let Some(constant) = self.btf().and_then(|btf| btf.constant(name)) {
+        if let Some(constant) = self.types.constant(name) {
             self.guessed_signs += usize::from(constant.is_sign_guessed);
             return Some(constant.value);
         }

@@ -27,6 +27,7 @@ impl Compiler<'_> {
         None.or_else(|| self.compiler_builtin(name, &arguments))
             .or_else(|| self.getter(name, &arguments))
             .or_else(|| self.printer(name, &arguments))
+            .or_else(|| self.jiffies_builtin(name, &arguments))
             .or_else(|| self.host_function(name, &arguments))
             .or_else(|| self.kernel_builtin(name, &arguments))
             .or_else(|| self.decoder(name, &arguments))

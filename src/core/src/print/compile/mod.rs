@@ -20,6 +20,7 @@ use super::raw::{ByteUse, FieldUse};
 use super::{Definitions, Usage};
 use crate::arithmetic::Int;
 use crate::btf::Btf;
+use crate::facts::TypeScope;
 use crate::format::EventFormat;
 use crate::limits::{MAX_COMPILE_STEPS, MAX_NODE_VISITS};
 use crate::machine::Machine;
@@ -40,6 +41,7 @@ struct Compiler<'a> {
     syntax: &'a Syntax<'a>,
     definitions: &'a dyn Definitions,
     machine: Machine,
+    types: TypeScope<'a>,
     scope: Scope<'a>,
     /// Every field that has been named so far, in order.
     named_fields: Vec<usize>,
@@ -64,6 +66,7 @@ pub(super) fn compile(
         syntax,
         definitions,
         machine: definitions.kernel().machine,
+        types: TypeScope::new(definitions.kernel(), event),
         scope: Scope::default(),
         named_fields: Vec::new(),
         byte_uses: Vec::new(),
@@ -113,7 +116,7 @@ impl<'a> Compiler<'a> {
     }
 
     fn btf(&self) -> Option<&'a Btf> {
-        self.definitions.kernel().btf.as_ref()
+        self.types.btf()
     }
 
     /// The type of a pointer's value.

@@ -110,7 +110,7 @@ impl Compiler<'_> {
     }
 
     fn lookup(&mut self, tag: TypeTag, name: &[u8]) -> Option<Type> {
-        if let Some(id) = self.btf().and_then(|btf| btf.named_type(tag, name)) {
+        if let Some(id) = self.types.named_type(tag, name) {
             return Some(self.shape_of(id));
         }
         if tag == TypeTag::Typedef && self.machine.long_size == 8 && is_at_least_long(name) {
