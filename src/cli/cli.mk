@@ -56,4 +56,5 @@ uninstall-tep:
 
 cli-corpus-check: tep lib plugins
 	SHARED=$(abspath $(SHARED)) TEP=$(abspath $(TEP)) TEP_LIB=$(abspath $(BUILD)/lib) \
-		$(CARGO) test --locked -p tep --test cli -- --ignored
+		$(CARGO) test --locked --workspace --test cli -- --ignored
+	SHARED=$(abspath $(SHARED)) $(CARGO) test --locked --quiet --workspace --lib glossary -- --ignored

@@ -6,6 +6,7 @@
 //! | [`Census`] | How many events of each kind and on each CPU there are, and what was lost |
 //! | [`descriptors::Tracker`] | The file behind each descriptor of a system call |
 //! | [`descriptors::Survey`] | What the tracker does better for knowing beforehand |
+//! | [`symbols::Symbolizer`] | The function and the binary behind each address of a perf sample |
 //!
 //! ```
 //! use tep_analysis::{Analysis, Census};
@@ -23,6 +24,7 @@
 
 mod census;
 pub mod descriptors;
+pub mod symbols;
 
 use tep_file::{Error, Record, Records};
 

@@ -4,6 +4,7 @@
 #![forbid(unsafe_code)]
 
 pub mod dat;
+pub mod elf;
 pub mod perf;
 
 /// Bytes being put together for a machine.

@@ -14,7 +14,7 @@ const READ_FORMAT: u64 = 0b1101;
 /// The instruction pointer of every sample.
 pub const IP: u64 = 0xffff_ffff_8100_0010;
 
-/// The content of a perf.data. Every task is a thread of process 1.
+/// The content of a perf.data. Unless a call names another, every task is a thread of process 1.
 #[derive(Clone)]
 pub struct Perf {
     /// The formats and tables.
@@ -122,7 +122,13 @@ impl Perf {
 
     /// A sample of `cpu-clock`.
     pub fn clock(self, time: u64, chain: &[u64]) -> Self {
-        let mut body = self.sample_start(CLOCK_ID, time, 0, 1);
+        self.clock_in(time, 1, chain)
+    }
+
+    /// The same, in the main thread of the process `pid`.
+    pub fn clock_in(self, time: u64, pid: u64, chain: &[u64]) -> Self {
+        let mut body = self.kernel.out();
+        body.numbers(8, &[CLOCK_ID, IP]).numbers(4, &[pid, pid]).numbers(8, &[time, 0]);
         body.numbers(8, &[1, 99, 1000, CLOCK_ID]);
         self.add(9, body.number(8, chain.len() as u64).numbers(8, chain))
     }
@@ -149,6 +155,20 @@ impl Perf {
     pub fn fork(self, time: u64, parent: u64, child: u64) -> Self {
         let mut body = self.kernel.out();
         self.side(7, body.numbers(4, &[1, 1, child, parent]).number(8, time), time, 0)
+    }
+
+    /// A new process, which process 1 makes.
+    pub fn process(self, time: u64, pid: u64) -> Self {
+        let mut body = self.kernel.out();
+        self.side(7, body.numbers(4, &[pid, 1, pid, 1]).number(8, time), time, 0)
+    }
+
+    /// A process begins to run another program.
+    pub fn exec(mut self, time: u64, pid: u64) -> Self {
+        let mut body = self.kernel.out();
+        self.misc |= 1 << 13;
+        let body = body.numbers(4, &[pid, pid]).name("new");
+        Self { misc: KERNEL_MODE, ..self.side(3, body, time, 0) }
     }
 
     /// The end of the thread `tid`.

@@ -17,6 +17,7 @@ use crate::output;
 use crate::progress::Progress;
 use crate::selection::{self, SelectionArgs};
 use crate::signals::Signals;
+use crate::symbols::{SymbolArgs, warn_of};
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -94,6 +95,9 @@ struct Common {
 
     #[command(flatten)]
     kernel: KernelArgs,
+
+    #[command(flatten)]
+    symbols: SymbolArgs,
 }
 
 impl Export {
@@ -128,6 +132,7 @@ impl Common {
             ));
         }
         let tracker = self.files.tracker(path, &trace)?;
+        let mut symbolizer = self.symbols.symbolizer(&trace)?;
 
         // A stream leaves nothing to remove, and a write to it may block for ever.
         let signals = if stream.is_some() { Signals::default() } else { Signals::hold_back() };
@@ -137,6 +142,7 @@ impl Common {
             if signals.has_come() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
         let mut export = tep_export::Export::new(&trace).only(wanted.clone()).progress(&report);
+        export = export.symbols(symbolizer.as_mut());
         if let Some(tracker) = tracker {
             export = export.descriptors(tracker);
         }
@@ -154,6 +160,7 @@ impl Common {
                 .save(format, to, self.force),
         };
         drop(bar);
+        warn_of(path, symbolizer.iter().flat_map(|it| it.warnings()));
         if outcome.is_ok() && wanted.has_kept_nothing() {
             selection::explain_empty(path, &chosen);
         }

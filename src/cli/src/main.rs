@@ -14,6 +14,7 @@ mod progress;
 mod report;
 mod selection;
 mod signals;
+mod symbols;
 
 use std::process::ExitCode;
 

@@ -19,6 +19,7 @@ use crate::files::FilesArgs;
 use crate::input::KernelArgs;
 use crate::progress::Progress;
 use crate::selection::{self, SelectionArgs};
+use crate::symbols::{SymbolArgs, warn_of};
 use crate::{input, output};
 
 const AFTER_HELP: &str = "\
@@ -32,6 +33,7 @@ Examples:
   tep report -w                               With the latency of each wake-up
   tep report --first-event --last-event       The span of each CPU
   tep report --files -e 'syscalls:*'          With the file behind each descriptor
+  tep report --syscalls -e 'sys_*'            Each call with its arguments and its error
   perf record -e 'sched:*' -o - ls | tep report -";
 
 /// Print every record as text, as `trace-cmd report` does
@@ -81,6 +83,10 @@ pub struct Report {
     #[arg(short = 'O', long, value_name = "OPTION")]
     plugin_option: Vec<PluginOption>,
 
+    /// Print system calls as strace does: openat(AT_FDCWD, "/etc/x", O_RDONLY) = -1 ENOENT
+    #[arg(long)]
+    syscalls: bool,
+
     #[command(flatten)]
     selection: SelectionArgs,
 
@@ -109,6 +115,9 @@ pub struct Report {
 
     #[command(flatten)]
     kernel: KernelArgs,
+
+    #[command(flatten)]
+    symbols: SymbolArgs,
 
     #[command(flatten)]
     listing: listing::ListingArgs,
@@ -185,6 +194,7 @@ impl Report {
                 warn(format!("{}: {warning}", path.display()));
             }
             outcome.about_wakeups.inspect(|it| warn(format!("{}: {it}", path.display())));
+            warn_of(path, outcome.about_symbols);
             faults.extend(outcome.fault.map(|fault| Failure::file(path, fault)));
         }
         Failure::all(faults)
@@ -257,7 +267,11 @@ impl Report {
         let name = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned();
         let tracker = self.descriptors.tracker(path, trace)?;
         let chosen = Some(chosen).filter(|_| !wanted.accepts_all() || !lines.passes_all());
-        Ok((Input { name, trace, wanted, filter: lines, shown_filters, tracker }, chosen))
+        let symbolizer = self.symbols.symbolizer(trace)?;
+        Ok((
+            Input { name, trace, wanted, filter: lines, shown_filters, tracker, symbolizer },
+            chosen,
+        ))
     }
 
     fn options(&self, matches: &ArgMatches) -> Options {
@@ -273,6 +287,7 @@ impl Report {
             align_times: self.times.aligns(),
             time_check: (self.times.ts_check && !self.messages.quiet).then_some(failure::tell),
             wakeups: self.wakeups,
+            syscalls: self.syscalls,
             verbose: self.messages.is_verbose(matches),
         }
     }

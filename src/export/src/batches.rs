@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 
 use tep_analysis::Analysis;
 use tep_analysis::descriptors::{Descriptors, Tracker};
+use tep_analysis::symbols::Symbolizer;
 use tep_file::{Converted, Predicate, Record, Records, Trace, map_in_order};
 
 use crate::Error;
@@ -35,6 +36,7 @@ pub(crate) struct Batches<'t> {
     records: Records<'t>,
     /// The tracker has to see every record, so with it the choice is applied here, afterwards.
     tracking: Option<(Tracker<'t>, Predicate)>,
+    symbolizer: Option<&'t mut Symbolizer>,
     progress: Option<Progress<'t>>,
     fault: Option<tep_file::Error>,
 }
@@ -44,14 +46,18 @@ impl<'t> Batches<'t> {
         trace: &'t Trace,
         wanted: Predicate,
         tracker: Option<Tracker<'t>>,
+        symbolizer: Option<&'t mut Symbolizer>,
         progress: Option<Progress<'t>>,
     ) -> Self {
-        let wanted = wanted.with_names_at_the_time();
+        let mut wanted = wanted.with_names_at_the_time();
+        if symbolizer.is_some() {
+            wanted = wanted.with_tasks_and_mappings();
+        }
         let (records, tracking) = match tracker {
             Some(tracker) => (trace.records_where(wanted.widened()), Some((tracker, wanted))),
             None => (trace.records_where(wanted), None),
         };
-        Self { records, tracking, progress, fault: None }
+        Self { records, tracking, symbolizer, progress, fault: None }
     }
 
     /// Returns `false` at the end. Damage is no error here: see [`Self::fault`].
@@ -70,6 +76,9 @@ impl<'t> Batches<'t> {
                 descriptors.extend(is_wanted.then_some(own));
                 is_wanted
             });
+        }
+        if let Some(symbolizer) = &mut self.symbolizer {
+            records.iter_mut().for_each(|record| symbolizer.feed_and_locate(record));
         }
         Ok(has_more)
     }

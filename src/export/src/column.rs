@@ -1,7 +1,7 @@
 //! One value of an exported event: its name, its type and where it comes from.
 
 use tep_analysis::descriptors::Descriptors;
-use tep_file::{Array, Event, Field, FieldKind, Meaning, Sample, Strings, Value};
+use tep_file::{Array, Event, Field, FieldKind, Location, Meaning, Sample, Strings, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Integer {
@@ -71,7 +71,8 @@ pub(crate) enum DescriptorPart {
     Unknown,
 }
 
-type Member = for<'a> fn(&'a Sample) -> Cell<'a>;
+/// It may put its text together in the vector, which is empty.
+type Member = for<'a> fn(&'a Sample, &'a mut Vec<u8>) -> Cell<'a>;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Origin<'t> {
@@ -106,22 +107,47 @@ pub(crate) struct Row<'a> {
 }
 
 /// What perf records beside a payload.
-pub(crate) const SAMPLE_MEMBERS: [(&str, Type, Member); 8] = {
+pub(crate) const SAMPLE_MEMBERS: [(&str, Type, Member); 13] = {
     fn number<'a>(value: Option<u64>) -> Cell<'a> {
         value.map_or(Cell::Null, Cell::Number)
+    }
+    fn text(value: Option<&[u8]>) -> Cell<'_> {
+        value.map_or(Cell::Null, Cell::Text)
+    }
+    fn function(location: &Location) -> Option<&[u8]> {
+        location.function().map(str::as_bytes)
+    }
+    fn frames<'a>(
+        sample: &Sample,
+        name: fn(&Location) -> Option<&[u8]>,
+        joined: &'a mut Vec<u8>,
+    ) -> Cell<'a> {
+        for depth in 0..sample.call_chain.len() {
+            joined
+                .extend_from_slice(sample.locations.get(depth).and_then(name).unwrap_or_default());
+            joined.push(0);
+        }
+        Cell::Names(joined)
     }
     let (address, count) = (Type::Number(Integer::ADDRESS), Type::Number(Integer::U64));
     let flag = Type::Number(Integer { size: 1, ..Integer::U64 });
     let chain = Type::Numbers { element: Integer::ADDRESS, len: None };
     [
-        ("ip", address, |sample| number(sample.ip)),
-        ("in_kernel", flag, |sample| Cell::Number(sample.in_kernel.into())),
-        ("pid", Type::Number(Integer::I32), |sample| number(sample.pid.map(|pid| pid as u64))),
-        ("address", address, |sample| number(sample.address)),
-        ("id", count, |sample| number(sample.id)),
-        ("period", count, |sample| number(sample.period)),
-        ("call_chain", chain, |sample| Cell::Addresses(&sample.call_chain)),
-        ("kernel_frames", count, |sample| Cell::Number(sample.kernel_frames as u64)),
+        ("ip", address, |sample, _| number(sample.ip)),
+        ("in_kernel", flag, |sample, _| Cell::Number(sample.in_kernel.into())),
+        ("pid", Type::Number(Integer::I32), |sample, _| number(sample.pid.map(|pid| pid as u64))),
+        ("address", address, |sample, _| number(sample.address)),
+        ("id", count, |sample, _| number(sample.id)),
+        ("period", count, |sample, _| number(sample.period)),
+        ("call_chain", chain, |sample, _| Cell::Addresses(&sample.call_chain)),
+        ("kernel_frames", count, |sample, _| Cell::Number(sample.kernel_frames as u64)),
+        ("symbol", Type::Text, |sample, _| text(function(&sample.ip_location))),
+        ("symbol_offset", count, |sample, _| number(sample.ip_location.offset())),
+        ("binary", Type::Text, |sample, _| text(sample.ip_location.binary())),
+        ("call_chain_symbols", Type::Texts, |sample, joined| frames(sample, function, joined)),
+        ("call_chain_binaries", Type::Texts, |sample, joined| {
+            frames(sample, Location::binary, joined)
+        }),
     ]
 };
 
@@ -182,7 +208,7 @@ impl Origin<'_> {
                     found.name().err().map(|why| Cell::Text(why.code().as_bytes()))
                 }
             }),
-            Self::Sample(member) => event.sample().map(member),
+            Self::Sample(member) => event.sample().map(|sample| member(sample, scratch)),
             Self::Common(_) | Self::Field(_) | Self::Pid | Self::Comm => None,
         };
         cell.unwrap_or(Cell::Null)

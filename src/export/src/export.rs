@@ -6,6 +6,7 @@ use std::io::Write;
 use std::path::Path;
 
 use tep_analysis::descriptors::Tracker;
+use tep_analysis::symbols::Symbolizer;
 use tep_file::{Predicate, Trace};
 
 use crate::batches::{Batches, Progress};
@@ -31,6 +32,7 @@ pub struct Export<'t> {
     trace: &'t Trace,
     wanted: Predicate,
     tracker: Option<Tracker<'t>>,
+    symbolizer: Option<&'t mut Symbolizer>,
     progress: Option<Progress<'t>>,
     with_text: bool,
     host: Option<String>,
@@ -45,6 +47,7 @@ impl<'t> Export<'t> {
             trace,
             wanted,
             tracker: None,
+            symbolizer: None,
             progress: None,
             with_text: false,
             host,
@@ -60,6 +63,11 @@ impl<'t> Export<'t> {
     /// Adds the descriptors of system calls. `tracker` is fed every record, chosen or not.
     pub fn descriptors(self, tracker: Tracker<'t>) -> Self {
         Self { tracker: Some(tracker), ..self }
+    }
+
+    /// Names the functions and binaries of perf's samples. Ask it for its warnings afterwards.
+    pub fn symbols(self, symbolizer: Option<&'t mut Symbolizer>) -> Self {
+        Self { symbolizer, ..self }
     }
 
     /// Adds the text that each event's print format gives.
@@ -116,7 +124,7 @@ impl<'t> Export<'t> {
 
     fn start(self) -> (Plans<'t>, Batches<'t>) {
         let plans = Plans::new(self.trace, self.with_text, self.tracker.as_ref());
-        (plans, Batches::new(self.trace, self.wanted, self.tracker, self.progress))
+        (plans, Batches::new(self.trace, self.wanted, self.tracker, self.symbolizer, self.progress))
     }
 }
 

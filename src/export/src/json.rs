@@ -125,7 +125,7 @@ impl<'t> Template<'t> {
         if !row.descriptors.is_empty() {
             put_object(b",\"files\":", out, |out| put_descriptors(row.descriptors, out));
         }
-        put_sample(row.event, out);
+        put_sample(row.event, scratch, out);
         out.extend_from_slice(b"}\n");
     }
 }
@@ -201,12 +201,13 @@ fn put_descriptors(descriptors: &Descriptors, out: &mut Vec<u8>) {
 }
 
 #[inline]
-fn put_sample(event: &Event, out: &mut Vec<u8>) {
+fn put_sample(event: &Event, scratch: &mut Vec<u8>, out: &mut Vec<u8>) {
     let Some(sample) = event.sample() else { return };
     put_object(b",\"perf\":", out, |out| {
         for (name, kind, member) in SAMPLE_MEMBERS {
             put_key(name, out);
-            put_cell(member(sample), kind, out);
+            scratch.clear();
+            put_cell(member(sample, scratch), kind, out);
         }
     });
 }

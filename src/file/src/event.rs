@@ -277,6 +277,12 @@ impl<'t> Event<'t> {
     pub fn sample(&self) -> Option<&Sample> {
         self.recorded.sample.as_deref()
     }
+
+    /// The same, for a symbolizer to fill in its [locations](Sample::locations). Clones of the event
+    /// keep theirs.
+    pub fn sample_mut(&mut self) -> Option<&mut Sample> {
+        self.recorded.sample.as_mut().map(Arc::make_mut)
+    }
 }
 
 impl fmt::Debug for Event<'_> {

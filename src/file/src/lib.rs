@@ -88,7 +88,7 @@ pub use merged::Merged;
 pub use owned::{OwnedRecord, OwnedRecords};
 pub use pages::{PageSource, Supply};
 pub use parallel::{Converted, map_in_order};
-pub use perf::{Mapping, Sample, TaskChange, TaskChangeKind};
+pub use perf::{Location, Mapping, Sample, TaskChange, TaskChangeKind};
 pub use records::{Lost, LostKind, Record, Records};
 pub use schema::{
     EventType, Field, FieldKind, Meaning, NamePattern, NameTable, Schema, SchemaBuilder, TaskNames,

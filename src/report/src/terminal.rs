@@ -36,6 +36,15 @@ impl<W: Write> Write for Escaped<W> {
     }
 }
 
+/// Appends a name with its control characters and backslashes as `\xNN`, so that it cannot pass for
+/// more lines, wherever the output goes.
+pub(crate) fn put_on_one_line(name: &[u8], out: &mut Vec<u8>) {
+    name.iter().for_each(|&byte| match byte {
+        ..b' ' | 0x7f | b'\\' => out.extend(format!("\\x{byte:02x}").bytes()),
+        _ => out.push(byte),
+    });
+}
+
 fn escape(text: &[u8]) -> Vec<u8> {
     let mut out = Vec::with_capacity(text.len());
     let in_hex = |out: &mut Vec<u8>, bytes: &[u8]| {

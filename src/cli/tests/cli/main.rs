@@ -11,6 +11,8 @@ mod flags;
 mod losses;
 mod report;
 mod samples;
+mod symbols;
+mod syscalls;
 mod transcripts;
 
 use std::path::{Path, PathBuf};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use tep_core::ByteOrder;
 
-use super::Attr;
+use super::{Attr, Location};
 
 /// The bits of an attribute's `sample_type`.
 pub(super) mod member {
@@ -37,6 +37,8 @@ pub struct Sample {
     pub ip: Option<u64>,
     /// Whether [`ip`](Self::ip) is in the kernel.
     pub in_kernel: bool,
+    /// Whether it is in a virtual machine that this kernel hosts, and so in none of its mappings.
+    pub in_guest: bool,
     /// The process, which the kernel calls the thread group.
     pub pid: Option<i32>,
     /// The thread.
@@ -51,6 +53,10 @@ pub struct Sample {
     pub call_chain: Vec<u64>,
     /// How many frames at the start of [`call_chain`](Self::call_chain) are the kernel's.
     pub kernel_frames: usize,
+    /// Where [`ip`](Self::ip) lies, once a symbolizer has said.
+    pub ip_location: Location,
+    /// Where each frame of the call chain lies; empty until a symbolizer has said.
+    pub locations: Vec<Location>,
     /// The task's name at the time.
     pub(crate) comm: Option<Arc<[u8]>>,
 }
@@ -155,8 +161,10 @@ pub(super) struct Parts {
 /// Reads a sample's body; `None` if it is too short.
 pub(super) fn read(attr: &Attr, order: ByteOrder, misc: u16, body: &[u8]) -> Option<Parts> {
     const MODE_KERNEL: u16 = 1;
+    const MODES_OF_GUESTS: [u16; 2] = [4, 5];
     let mut members = Members { body, offset: 0, order, present: attr.members };
     let mut sample = Sample { in_kernel: misc & 7 == MODE_KERNEL, ..Sample::default() };
+    sample.in_guest = MODES_OF_GUESTS.contains(&(misc & 7));
     let identifier = members.optional(member::IDENTIFIER, 8)?;
     sample.ip = members.optional(member::IP, 8)?;
     sample.pid = members.optional(member::TID, 4)?.map(|pid| pid as i32);

@@ -88,6 +88,12 @@ impl Predicate {
         Self { follows_names: true, ..self }
     }
 
+    /// As [`Selection::with_tasks_and_mappings`](crate::Selection::with_tasks_and_mappings).
+    #[must_use]
+    pub fn with_tasks_and_mappings(self) -> Self {
+        Self { with_tasks: true, ..self }
+    }
+
     #[inline]
     fn accepts_event(&self, event: &Event) -> bool {
         let is_chosen = Criterion::ALL.into_iter().all(|criterion| self.holds(criterion, event));

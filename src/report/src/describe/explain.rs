@@ -39,6 +39,7 @@ impl<'a> Explanation<'a> {
     pub fn write(&self, sample: Option<&str>, out: &mut String) {
         *out += &format!("{} (id {})\n", self.kind, self.format.id);
         self.write_fields(out);
+        super::glossary::write(self.kind, out);
         self.write_tables(out);
         if let Some(syntax) = &self.syntax {
             *out +=

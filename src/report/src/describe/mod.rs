@@ -1,7 +1,8 @@
-//! `tep describe`: what an event's payload means, as far as its format says.
+//! `tep describe`: what an event's payload means, as far as its format and the glossary say.
 
 mod explain;
 mod formats;
+mod glossary;
 mod meaning;
 mod sample;
 

@@ -8,7 +8,8 @@ use tep_file::Event;
 use super::columns::{self, UNKNOWN_EVENT};
 use super::context::Context;
 use super::graph::Return;
-use super::plan::{Plan, Style, print_call_chain};
+use super::plan::{Plan, Style};
+use super::sample::print_call_chain;
 use super::task_names::TaskName;
 
 /// An event, with all that its line needs from the records around it.
@@ -107,7 +108,7 @@ impl LinePrinter {
             out.push(b'\n');
         }
         if let Some(sample) = event.sample() {
-            print_call_chain(sample, context, out);
+            print_call_chain(sample, out);
         }
     }
 

@@ -16,7 +16,9 @@ mod options;
 mod plan;
 pub(crate) mod plugins;
 mod reader;
+mod sample;
 mod sequence;
+mod syscalls;
 mod task_names;
 mod time_check;
 mod unprinted;
@@ -25,6 +27,7 @@ mod wakeups;
 use std::io::{self, Write};
 
 use tep_analysis::descriptors::Tracker;
+use tep_analysis::symbols::Symbolizer;
 use tep_file::{Error, Predicate, Trace, map_in_order};
 
 use batch::Batch;
@@ -50,6 +53,8 @@ pub struct Input<'t> {
     pub shown_filters: Vec<u8>,
     /// Names the descriptors that are added to the lines of system calls.
     pub tracker: Option<Tracker<'t>>,
+    /// Names the functions and binaries of perf's samples.
+    pub symbolizer: Option<Symbolizer>,
 }
 
 /// What the reader of a report should know about one of its files.
@@ -62,6 +67,8 @@ pub struct Outcome {
     pub about_wakeups: Option<&'static str>,
     /// The gaps that only the kernel's statistics show. As in trace-cmd, they have no line.
     pub unlisted_gaps: Vec<tep_file::Lost>,
+    /// The binaries that gave no names, because they are damaged or of another build.
+    pub about_symbols: Vec<String>,
     /// Whether any of its events got a line.
     pub has_events: bool,
 }

@@ -33,6 +33,8 @@ pub struct Options {
     pub time_check: Option<fn(&str)>,
     /// `-w`: the latency of each wake-up, and their statistics at the end.
     pub wakeups: bool,
+    /// `--syscalls`: system calls as C would write them.
+    pub syscalls: bool,
     /// `-V`: a line for each CPU without data.
     pub verbose: bool,
 }

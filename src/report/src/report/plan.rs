@@ -5,14 +5,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use tep_core::Sink;
 use tep_core::format::{EventFormat, FieldFlags};
 use tep_core::print::{Content, FAILED_PREFIX, Program, RawPrinter, put_field_name};
-use tep_core::printf::{put_hex, put_prefixed_hex, put_unsigned};
-use tep_file::{Event, EventType, Sample, unstable};
+use tep_file::{Event, EventType, unstable};
 use tep_plugins::{Binding, Effect, Outcome};
 
 use super::columns::{Label, UNKNOWN_EVENT};
 use super::context::Context;
 use super::graph::Graph;
 use super::plugins::{self, WithPlugins};
+use super::sample::print_counter;
 
 pub(super) struct Plan<'t> {
     /// The column of the event's name.
@@ -86,7 +86,7 @@ impl<'t> Plan<'t> {
         let record = event.bytes();
         let Some(format) = &self.format else {
             return match event.sample() {
-                Some(sample) => print_counter(sample, context, out),
+                Some(sample) => print_counter(sample, out),
                 None => out.put(UNKNOWN_EVENT),
             };
         };
@@ -131,48 +131,5 @@ impl Format<'_> {
                 was_binary.store(true, Ordering::Relaxed);
             }
         }
-    }
-}
-
-/// A counter has no payload, so its line shows what perf sampled.
-#[inline(never)]
-fn print_counter(sample: &Sample, context: &Context<'_>, out: &mut Vec<u8>) {
-    let start = out.len();
-    let name = |name: &[u8], out: &mut Vec<u8>| {
-        out.put_block(b" ", usize::from(out.len() > start));
-        out.put(name);
-    };
-    if let Some(period) = sample.period {
-        name(b"period=", out);
-        put_unsigned(period, out);
-    }
-    if let Some(ip) = sample.ip {
-        name(b"ip=", out);
-        put_prefixed_hex(ip, out);
-        if let Some(symbol) = context.trace.symbol(ip).filter(|_| sample.in_kernel) {
-            out.put(format!(" ({symbol})").as_bytes());
-        }
-    }
-    if let Some(address) = sample.address {
-        name(b"addr=", out);
-        put_prefixed_hex(address, out);
-    }
-}
-
-/// Prints a sample's call chain as the function plugin prints a kernel stack.
-#[inline(never)]
-pub(super) fn print_call_chain(sample: &Sample, context: &Context<'_>, out: &mut Vec<u8>) {
-    for (depth, &address) in sample.call_chain.iter().enumerate() {
-        out.put(b"=> ");
-        match context.kernel.symbols.find(address).filter(|_| depth < sample.kernel_frames) {
-            Some(symbol) => {
-                out.put(symbol.name);
-                out.put(b" (");
-                put_hex(address, out);
-                out.put_byte(b')');
-            }
-            None => put_hex(address, out),
-        }
-        out.put_byte(b'\n');
     }
 }

@@ -42,9 +42,9 @@ struct File<'s, 't> {
 
 impl<'s, 't> Sequence<'s, 't> {
     pub fn new(contexts: &'s [Context<'t>], inputs: Vec<Input<'t>>) -> Self {
-        let split = |(context, Input { wanted, filter, tracker, .. })| {
+        let split = |(context, Input { wanted, filter, tracker, symbolizer, .. })| {
             let filter = Some(filter).filter(|it: &LineFilter| !it.passes_all());
-            (Reader::new(context, wanted, tracker), File::new(context, filter))
+            (Reader::new(context, wanted, tracker, symbolizer), File::new(context, filter))
         };
         let (readers, files): (Vec<_>, _) = contexts.iter().zip(inputs).map(split).unzip();
         Self { merged: Merged::new(readers), files, previous_time: 0, is_finished: false }
@@ -94,7 +94,10 @@ impl<'s, 't> Sequence<'s, 't> {
     }
 
     pub fn into_outcomes(self) -> impl Iterator<Item = Outcome> {
-        self.files.into_iter().map(|File { context, wakeups, outcome, .. }| Outcome {
+        let warnings: Vec<_> = self.merged.inputs().iter().map(Reader::symbol_warnings).collect();
+        let files = self.files.into_iter().zip(warnings);
+        files.map(|(File { context, wakeups, outcome, .. }, about_symbols)| Outcome {
+            about_symbols,
             about_wakeups: wakeups.and_then(|it| it.warning(context.trace)),
             fault: outcome.fault.or_else(|| context.trace.check().err()),
             ..outcome
@@ -168,7 +171,10 @@ impl<'s, 't> File<'s, 't> {
         let task = context.task_names.get(pid);
         let plan = context.plan(&event);
         let mut body = Body::Independent;
-        if plan.is_ordered {
+        if let Some(call) = reader.call() {
+            body = Body::Printed(batch.text.len()..batch.text.len() + call.len());
+            batch.text.extend_from_slice(call.as_bytes());
+        } else if plan.is_ordered {
             let start = batch.text.len();
             plan.print(&event, context, &mut batch.text);
             body = Body::Printed(start..batch.text.len());
