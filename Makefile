@@ -10,7 +10,7 @@ SHARED ?= ../shared
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
-.PHONY: all help install uninstall check test corpus-check lint rust-test clean FORCE
+.PHONY: all help install uninstall check test corpus-check lint rust-test unpacked-peer clean FORCE
 
 # Where plugins are looked for when none lie beside the loaded library: where they are to be
 # installed, if that is known, and otherwise in the distribution's folder.
@@ -36,6 +36,11 @@ corpus-check $(TRACE_CMD_CHECKS): $(STEADY_TRACE_CMD)
 $(STEADY_TRACE_CMD): capi-tests/support/zeroed_empty_blocks.c
 	@mkdir -p $(@D)
 	$(CC) -O2 -Wall -Wextra -Werror -fPIC -shared -o $@ $<
+
+# `peer` unpacks a Debian release on its first use, which tests that run side by side cannot share.
+$(TRACE_CMD_CHECKS): unpacked-peer
+unpacked-peer:
+	env -u LD_PRELOAD $(SHARED)/tools/peer forky true
 
 include $(wildcard src/*/*.mk) $(wildcard capi-tests/*.mk)
 
