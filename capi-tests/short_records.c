@@ -70,7 +70,8 @@ TEST(getters_take_a_size_under_eight_as_not_set)
 		CHECK_INT(tep_get_common_field_val(NULL, event, "common_pid", &unset, &value, 0), 0);
 		CHECK_INT(value, SAMPLE_PID);
 		CHECK_WRITES(tep_print_num_field(&out, "%llx", event, "u", &unset, 0), "deadbeef");
-		CHECK_WRITES(tep_print_func_field(&out, "%s", event, "ip", &unset, 0), "alpha/0x10");
+		CHECK_WRITES(tep_print_func_field(&out, "%s", event, "ip", &unset, 0),
+			     is_ours() ? "alpha/0x10" : "alpha/0xfffffffffffffff0");
 
 		unset = cut_record(whole, 141);
 		unset.size = sizes[i];

@@ -102,6 +102,7 @@ def check_long_parquet(trace: Path, scratch: Path) -> str:
             sample += [json_row(line) for line in lines[::step]]
             kinds = collections.Counter(re.findall(rb'"system":"(\w+)","event":"(\w+)"', b"".join(lines)))
             counts.update({b".".join(kind).decode(): count for kind, count in kinds.items()})
+            counts["lost"] += sum(b'"lost":{' in line for line in lines)
     assert process.returncode == 0 and sample
     folder = export("parquet", trace, scratch / "parquet")
     tables = {table.stem: duckdb.sql(f"SELECT count(*) FROM '{table}'").fetchall()[0][0] for table in folder.iterdir()}
