@@ -1,5 +1,5 @@
 # Checks of `tep export`. The other readers are fetched into $(READERS) on first use.
-.PHONY: export-corpus-check
+.PHONY: export-corpus-check perfetto-check
 corpus-check: export-corpus-check
 
 EXPORT_CHECKS := src/export/checks
@@ -21,3 +21,8 @@ export-corpus-check: tep $(READERS)/duckdb/ready $(READERS)/trixie/ready
 		$(CARGO) test --locked --quiet --workspace --test exports -- --ignored write_samples
 	$(READERS)/duckdb/bin/python -B $(EXPORT_CHECKS)/compare.py \
 		$(BUILD)/bin/tep $(SHARED)/corpus $(BUILD)/export-samples $(READERS)/trixie
+
+# For maintainers: it needs Node.js, and fetches a build of Perfetto's trace processor.
+perfetto-check: tep
+	python3 -B $(EXPORT_CHECKS)/perfetto.py $(BUILD)/bin/tep $(SHARED)/tools/perfetto \
+		$(wildcard $(SHARED)/corpus/*.dat $(SHARED)/app/app.*dat* $(SHARED)/corpus/*/*.dat*)

@@ -7,6 +7,8 @@
 //! | [`descriptors::Tracker`] | The file behind each descriptor of a system call |
 //! | [`descriptors::Survey`] | What the tracker does better for knowing beforehand |
 //! | [`symbols::Symbolizer`] | The function and the binary behind each address of a perf sample |
+//! | [`spans::Spans`] | Wake-ups, calls, interrupts, requests and markers, each from its start to its end |
+//! | [`stat`], [`stacks`] | The statistics of spans and samples, and the stacks of a flame graph |
 //!
 //! ```
 //! use tep_analysis::{Analysis, Census};
@@ -24,11 +26,16 @@
 
 mod census;
 pub mod descriptors;
+mod pass;
+pub mod spans;
+pub mod stacks;
+pub mod stat;
 pub mod symbols;
 
 use tep_file::{Error, Record, Records};
 
 pub use census::{Census, Tally};
+pub use pass::for_each_record;
 
 /// A state machine over the records of one trace.
 ///

@@ -6,6 +6,7 @@
 pub mod dat;
 pub mod elf;
 pub mod perf;
+pub mod script;
 
 /// Bytes being put together for a machine.
 #[derive(Clone)]

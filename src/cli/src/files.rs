@@ -1,4 +1,4 @@
-//! `--files` and its options, which `tep report` and `tep export` share.
+//! `--files` and its options, which `tep report`, `stat` and `export` share.
 
 use std::path::{Path, PathBuf};
 
@@ -41,6 +41,11 @@ impl FilesArgs {
         Ok(())
     }
 
+    /// As if `--files` were given.
+    pub fn switch_on(&mut self) {
+        self.name_files = true;
+    }
+
     pub fn snapshot_path(&self) -> Option<&Path> {
         self.fd_snapshot.as_deref()
     }
@@ -51,8 +56,18 @@ impl FilesArgs {
         path: &Path,
         trace: &'t Trace,
     ) -> Result<Option<Tracker<'t>>, Failure> {
+        Ok(self.trackers(path, trace, 1)?.pop())
+    }
+
+    /// The same for several passes.
+    pub fn trackers<'t>(
+        &self,
+        path: &Path,
+        trace: &'t Trace,
+        count: usize,
+    ) -> Result<Vec<Tracker<'t>>, Failure> {
         if !self.name_files {
-            return Ok(None);
+            return Ok(Vec::new());
         }
         let read = |path: &Path| {
             let text = std::fs::read(path).map_err(|error| Failure::file(path, error))?;
@@ -68,7 +83,8 @@ impl FilesArgs {
         survey.run(trace.records(), |_| {});
         let options =
             Options { arch: self.arch, snapshot: snapshot.as_ref(), survey: Some(&survey) };
-        let tracker = Tracker::new(trace, options).map_err(|error| Failure::file(path, error))?;
+        let trackers = (0..count).map(|_| Tracker::new(trace, options)).collect::<Result<_, _>>();
+        let trackers = trackers.map_err(|error| Failure::file(path, error))?;
         // A snapshot has the paths, unless the trace opens more files.
         let lacks_paths = !survey.has_paths() && (snapshot.is_none() || survey.has_opens());
         if !survey.has_calls() || lacks_paths {
@@ -76,6 +92,6 @@ impl FilesArgs {
                 if survey.has_calls() { "paths of opened files" } else { "system calls to name" };
             warn(format_args!("{}: --files found no {lacking}\n{HOW_TO_RECORD}", path.display()));
         }
-        Ok(Some(tracker))
+        Ok(trackers)
     }
 }

@@ -14,6 +14,7 @@ mod progress;
 mod report;
 mod selection;
 mod signals;
+mod stat;
 mod symbols;
 
 use std::process::ExitCode;
@@ -25,6 +26,7 @@ use failure::Failure;
 const AFTER_HELP: &str = "\
 Examples:
   tep report trace.dat                 Print every record
+  tep stat trace.dat                   What took how long
   tep info perf.data                   What was recorded, where and when
   tep describe trace.dat sched_switch  What an event's fields mean
   tep export json trace.dat            One JSON object for each record
@@ -46,6 +48,7 @@ struct Cli {
 #[derive(Debug, Subcommand)]
 enum Command {
     Report(Box<report::Report>),
+    Stat(Box<stat::Stat>),
     Info(info::Info),
     Describe(describe::Describe),
     Export(Box<export::Export>),
@@ -62,6 +65,7 @@ fn main() -> ExitCode {
         Command::Report(arguments) => {
             arguments.run(matches.subcommand().map_or(&matches, |(_, own)| own))
         }
+        Command::Stat(arguments) => arguments.run(),
         Command::Info(arguments) => arguments.run(),
         Command::Describe(arguments) => arguments.run(),
         Command::Export(arguments) => arguments.run(),

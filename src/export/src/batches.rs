@@ -1,7 +1,5 @@
 //! The records of an export, in batches, and their way through several threads.
 
-use std::ops::ControlFlow;
-
 use tep_analysis::Analysis;
 use tep_analysis::descriptors::{Descriptors, Tracker};
 use tep_analysis::symbols::Symbolizer;
@@ -10,9 +8,9 @@ use tep_file::{Converted, Predicate, Record, Records, Trace, map_in_order};
 use crate::Error;
 
 /// A format can make far more output of a batch than usual. It is then written in pieces.
-const MOST_ENCODED: usize = 4 << 20;
+pub(crate) const MOST_ENCODED: usize = 4 << 20;
 
-pub(crate) type Progress<'t> = &'t (dyn Fn((u64, u64)) -> ControlFlow<()> + Sync);
+pub(crate) type Progress<'t> = &'t (dyn Fn((u64, u64)) -> Result<(), Error> + Sync);
 
 #[derive(Default)]
 pub(crate) struct Batch<'t> {
@@ -30,6 +28,30 @@ impl<'t> Batch<'t> {
         let descriptors = descriptors.iter().chain(std::iter::repeat(Descriptors::NONE));
         self.records[self.done..].iter().zip(descriptors)
     }
+
+    /// Keeps the records for which `keep` holds, and asks it in their order.
+    pub fn retain(&mut self, mut keep: impl FnMut(&Record<'t>, &Descriptors) -> bool) {
+        let mut all = std::mem::take(&mut self.descriptors).into_iter();
+        self.records.retain(|record| {
+            let own = all.next();
+            let is_kept = keep(record, own.as_ref().unwrap_or(Descriptors::NONE));
+            self.descriptors.extend(own.filter(|_| is_kept));
+            is_kept
+        });
+    }
+
+    /// Gives `encode` the records that remain, until it says that its buffer is full.
+    #[inline]
+    pub fn encode(
+        &mut self,
+        mut encode: impl FnMut(&Record<'t>, &Descriptors) -> bool,
+    ) -> Converted {
+        let Some(last) = self.iter().position(|(record, own)| encode(record, own)) else {
+            return Converted::All;
+        };
+        self.done += last + 1;
+        Converted::Part
+    }
 }
 
 pub(crate) struct Batches<'t> {
@@ -37,7 +59,7 @@ pub(crate) struct Batches<'t> {
     /// The tracker has to see every record, so with it the choice is applied here, afterwards.
     tracking: Option<(Tracker<'t>, Predicate)>,
     symbolizer: Option<&'t mut Symbolizer>,
-    progress: Option<Progress<'t>>,
+    progress: Progress<'t>,
     fault: Option<tep_file::Error>,
 }
 
@@ -47,7 +69,7 @@ impl<'t> Batches<'t> {
         wanted: Predicate,
         tracker: Option<Tracker<'t>>,
         symbolizer: Option<&'t mut Symbolizer>,
-        progress: Option<Progress<'t>>,
+        progress: Progress<'t>,
     ) -> Self {
         let mut wanted = wanted.with_names_at_the_time();
         if symbolizer.is_some() {
@@ -62,7 +84,7 @@ impl<'t> Batches<'t> {
 
     /// Returns `false` at the end. Damage is no error here: see [`Self::fault`].
     pub fn fill(&mut self, batch: &mut Batch<'t>) -> Result<bool, Error> {
-        self.report_progress()?;
+        (self.progress)(self.records.progress())?;
         let Batch { records, descriptors, done } = batch;
         let has_more = self.records.next_batch(records).unwrap_or_else(|fault| {
             self.fault = Some(fault);
@@ -83,10 +105,16 @@ impl<'t> Batches<'t> {
         Ok(has_more)
     }
 
-    /// Fails if the callback asks to stop.
-    pub fn report_progress(&self) -> Result<(), Error> {
-        let stops = self.progress.is_some_and(|report| report(self.records.progress()).is_break());
-        if stops { Err(Error::Interrupted) } else { Ok(()) }
+    /// Gives `take` each batch in order, while another thread reads the next.
+    pub fn for_each(
+        &mut self,
+        take: impl FnMut(&mut Batch<'t>) -> Result<(), Error> + Send,
+    ) -> Result<(), Error> {
+        let hand_over = |batch: &mut _, ready: &mut _| {
+            std::mem::swap(batch, ready);
+            Converted::All
+        };
+        map_in_order(|batch| self.fill(batch), hand_over, take)
     }
 
     /// Calls `encode` on each record, with a buffer that belongs to the thread; it returns how many
@@ -97,10 +125,7 @@ impl<'t> Batches<'t> {
         write: impl FnMut(&mut Buffer) -> Result<(), Error> + Send,
     ) -> Result<(), Error> {
         let convert = |batch: &mut Batch<'t>, buffer: &mut Buffer| {
-            let fills_buffer = |(record, own)| encode(record, own, buffer) >= MOST_ENCODED;
-            let Some(last) = batch.iter().position(fills_buffer) else { return Converted::All };
-            batch.done += last + 1;
-            Converted::Part
+            batch.encode(|record, own| encode(record, own, buffer) >= MOST_ENCODED)
         };
         map_in_order(|batch| self.fill(batch), convert, write)
     }

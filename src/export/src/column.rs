@@ -3,22 +3,25 @@
 use tep_analysis::descriptors::Descriptors;
 use tep_file::{Array, Event, Field, FieldKind, Location, Meaning, Sample, Strings, Value};
 
+/// The type of a number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Integer {
+#[allow(missing_docs)]
+pub struct Integer {
     pub size: u8,
     pub signed: bool,
     pub is_address: bool,
 }
 
 impl Integer {
-    pub const I32: Self = Self { size: 4, signed: true, is_address: false };
-    pub const U64: Self = Self { size: 8, signed: false, is_address: false };
+    pub(crate) const I32: Self = Self { size: 4, signed: true, is_address: false };
+    pub(crate) const U64: Self = Self { size: 8, signed: false, is_address: false };
     const ADDRESS: Self = Self { is_address: true, ..Self::U64 };
 }
 
-/// A length is that of every value, if they all have the same.
+/// The type of a column. A length is that of every value, if they all have the same.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Type {
+#[allow(missing_docs)]
+pub enum Type {
     Number(Integer),
     Text,
     Bytes { len: Option<usize> },
@@ -27,7 +30,7 @@ pub(crate) enum Type {
 }
 
 impl Type {
-    pub fn of(meaning: &Meaning) -> Self {
+    pub(crate) fn of(meaning: &Meaning) -> Self {
         let (field, is_address) = (meaning.field(), meaning.is_address());
         let integer = |size, signed| Integer { size, signed, is_address };
         let size = field.size().unwrap_or(8) as u8;
@@ -46,7 +49,9 @@ impl Type {
 }
 
 /// A value of the column's [`Type`]. Numbers have their signs extended.
-pub(crate) enum Cell<'a> {
+#[derive(Debug)]
+#[allow(missing_docs)]
+pub enum Cell<'a> {
     Null,
     Number(u64),
     Text(&'a [u8]),
@@ -59,7 +64,7 @@ pub(crate) enum Cell<'a> {
 }
 
 /// The elements of [`Cell::Names`], with `None` for a value that has no name.
-pub(crate) fn names(joined: &[u8]) -> impl Iterator<Item = Option<&[u8]>> {
+pub fn names(joined: &[u8]) -> impl Iterator<Item = Option<&[u8]>> {
     let all = joined.split_inclusive(|&byte| byte == 0);
     all.map(|name| (name.len() > 1).then(|| &name[..name.len() - 1]))
 }

@@ -3,6 +3,8 @@
 use std::io;
 use std::path::PathBuf;
 
+use tep_analysis::stacks;
+
 /// Why an export is missing or incomplete. Messages do not name the input or the output that was
 /// asked for, which the caller knows.
 #[derive(Debug, thiserror::Error)]
@@ -12,6 +14,8 @@ pub enum Error {
     #[error("{cause}{}", saved_in(saved))]
     #[non_exhaustive]
     Input {
+        /// Which trace it is, among those of the export.
+        trace: usize,
         /// The place and the cause.
         cause: tep_file::Error,
         /// Where the records are, which is never the path that was asked for.
@@ -24,11 +28,25 @@ pub enum Error {
     #[error("already exists")]
     Exists,
     /// This crate was built without its feature `parquet`.
-    #[error("this build lacks Parquet (the cargo feature `parquet`); it can export JSON and CTF")]
+    #[error(
+        "this build lacks Parquet (the cargo feature `parquet`); it can export the other formats"
+    )]
     NoParquet,
+    /// The chosen records have no stacks to fold, or those of several events.
+    #[error("{0}")]
+    Stacks(String),
     /// The progress callback asked to stop. Nothing of the output is left.
     #[error("interrupted")]
     Interrupted,
+}
+
+impl From<stacks::Error> for Error {
+    fn from(error: stacks::Error) -> Self {
+        match error {
+            stacks::Error::Interrupted => Self::Interrupted,
+            other => Self::Stacks(other.to_string()),
+        }
+    }
 }
 
 fn saved_in(path: &Option<PathBuf>) -> String {

@@ -274,7 +274,11 @@ fn put_text_or_null(text: Option<&[u8]>, out: &mut Vec<u8>) {
     }
 }
 
-fn put_list<T>(items: impl Iterator<Item = T>, out: &mut Vec<u8>, put: impl Fn(T, &mut Vec<u8>)) {
+pub(crate) fn put_list<T>(
+    items: impl Iterator<Item = T>,
+    out: &mut Vec<u8>,
+    put: impl Fn(T, &mut Vec<u8>),
+) {
     out.push(b'[');
     for item in items {
         put(item, out);
@@ -301,7 +305,7 @@ const MAY_NEED_ESCAPE: [bool; 256] = {
     table
 };
 
-fn put_text(text: &[u8], out: &mut Vec<u8>) {
+pub(crate) fn put_text(text: &[u8], out: &mut Vec<u8>) {
     if text.iter().any(|&byte| MAY_NEED_ESCAPE[usize::from(byte)]) {
         return put_escaped(text, out);
     }

@@ -101,6 +101,11 @@ pub use syscalls::Arch;
 pub use trace::Trace;
 pub use value::{Array, Strings, Symbol, Value};
 
+/// Whether all of `text` matches a glob with `*`, `?` and `[...]`, as [`Selection::comm`] reads it.
+pub fn glob_matches(glob: &[u8], text: &[u8]) -> bool {
+    tep_core::filter::glob_matches(glob, text)
+}
+
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/crate.md")]
 struct Manual;

@@ -222,13 +222,17 @@ impl Trace {
     /// the error says why.
     pub(crate) fn start_pass(&self, predicate: &Predicate) -> (Pass<'_>, Option<Error>) {
         let wanted = |buffer, cpu| predicate.has_source(buffer, Some(cpu));
-        let pass = match &self.body {
+        let mut pass = match &self.body {
             Body::Dat(storage, dat) => {
                 Pass::Pages(dat.merge(&self.schema, &self.reader(storage), wanted))
             }
             Body::Perf(storage, perf) => {
-                let stream =
-                    perf::Stream::new(self, self.reader(storage), perf, predicate.with_tasks);
+                let new =
+                    |with_tasks| perf::Stream::new(self, self.reader(storage), perf, with_tasks);
+                let mut stream = new(predicate.with_tasks);
+                if predicate.gives_gaps_early {
+                    stream.give_gaps_early(new(false));
+                }
                 Pass::Perf(Box::new(stream))
             }
             Body::Source(source) => {
@@ -242,6 +246,9 @@ impl Trace {
                 Pass::Pages(self.merge_source(source, wanted))
             }
         };
+        if let (Pass::Pages(merge), true) = (&mut pass, predicate.gives_gaps_early) {
+            merge.give_gaps_early();
+        }
         (pass, None)
     }
 

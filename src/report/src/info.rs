@@ -150,7 +150,7 @@ fn losses(tally: &Tally) -> String {
     }
 }
 
-fn buffers(trace: &Trace, census: &Census<'_>) -> Table<8> {
+fn buffers(trace: &Trace, census: &Census<'_>) -> Table {
     let info = trace.info();
     let mut table = Table::new([false, false, true, true, true, true, true, false]);
     table.row([&"name", &"clock", &"page size", &"CPU", &"records", &"first", &"last", &"lost"]);
@@ -180,7 +180,7 @@ fn buffers(trace: &Trace, census: &Census<'_>) -> Table<8> {
     table
 }
 
-fn guests(info: &Info) -> Table<3> {
+fn guests(info: &Info) -> Table {
     let mut table = Table::new([false; 3]);
     for guest in &info.guests {
         let tasks = guest.cpu_pids.iter().map(|(cpu, pid)| format!("CPU {cpu} is task {pid}"));
@@ -190,7 +190,7 @@ fn guests(info: &Info) -> Table<3> {
     table
 }
 
-fn events(census: &Census<'_>) -> Table<2> {
+fn events(census: &Census<'_>) -> Table {
     let each = census.counts().map(|(kind, count)| (Reverse(count), kind.to_string()));
     let mut counts: Vec<_> = each.collect();
     counts.sort();

@@ -1,4 +1,4 @@
-//! The text that `tep report`, `tep info` and `tep describe` print.
+//! The text that `tep report`, `tep stat`, `tep info` and `tep describe` print.
 //!
 //! This crate is internal to the `tep` command and promises no stable interface. To read traces
 //! from Rust, use `tep-file`.
@@ -8,6 +8,7 @@
 pub mod describe;
 pub mod info;
 pub mod report;
+pub mod stat;
 mod table;
 mod terminal;
 

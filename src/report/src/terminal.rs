@@ -45,6 +45,13 @@ pub(crate) fn put_on_one_line(name: &[u8], out: &mut Vec<u8>) {
     });
 }
 
+/// The same as a string, in which bytes that are not UTF-8 are `\xNN` too.
+pub(crate) fn on_one_line(name: &[u8]) -> String {
+    let mut line = Vec::new();
+    put_on_one_line(name, &mut line);
+    String::from_utf8_lossy(&escape(&line)).into_owned()
+}
+
 fn escape(text: &[u8]) -> Vec<u8> {
     let mut out = Vec::with_capacity(text.len());
     let in_hex = |out: &mut Vec<u8>, bytes: &[u8]| {

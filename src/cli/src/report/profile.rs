@@ -31,9 +31,7 @@ impl ProfileArgs {
             return Ok(());
         };
         Err(Failure::Usage(format!(
-            "{name} is not supported: profiles belong to `tep stat`, which this release does not \
-             have yet. Use `trace-cmd report --profile`, `tep report -w` for wake-up latencies, or \
-             `tep export parquet` for your own queries"
+            "{name} is not supported: use `tep stat`, which has percentiles and explains the worst"
         )))
     }
 }

@@ -150,7 +150,8 @@ fn each_flag_equals_trace_cmds() {
 fn the_long_recording_equals_trace_cmds_within_the_memory_bound() {
     let (scratch, shared, library) = (Scratch::with([]), folder("SHARED"), folder("TEP_LIB"));
     let trace = shared.join("corpus/bench.dat");
-    damage::run_confined(&scratch, &format!("report {trace:?} >ours")).expect(0, "5943811 events dropped");
+    damage::run_confined(&scratch, &format!("report {trace:?} >ours"))
+        .expect(0, "5943811 events dropped");
     let trace_cmd = format!("{shared:?}/tools/peer forky --lib {library:?} trace-cmd");
     scratch.shell(&format!("{trace_cmd} report {trace:?} | cmp - ours")).expect(0, "");
 }

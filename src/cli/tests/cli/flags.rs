@@ -128,7 +128,7 @@ fn quiet_silences_warnings_and_not_failures() {
 #[test]
 fn profiles_are_refused_with_advice() {
     for flag in ["--profile", "-H a,b/c,d", "-G", "--by-comm", "--prof"] {
-        let advice = "`tep stat`, which this release does not have yet. Use `trace-cmd report";
+        let advice = "use `tep stat`";
         assert_eq!(Scratch::with([]).tep(&format!("report {flag}")).expect(2, advice), "");
     }
 }

@@ -11,6 +11,7 @@ mod flags;
 mod losses;
 mod report;
 mod samples;
+mod stat;
 mod symbols;
 mod syscalls;
 mod transcripts;

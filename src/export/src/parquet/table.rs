@@ -16,9 +16,9 @@ use parquet::schema::types::{ColumnPath, Type as Schema};
 
 use super::values::Values;
 use crate::column::Type;
+use crate::layout::VERSION_KEY;
 use crate::output::append_to;
 
-pub(super) const VERSION_KEY: &str = "tep.version";
 const SCHEMA_NAME: &str = "event";
 
 pub(super) struct TableSpec {

@@ -7,15 +7,14 @@ use parquet::errors::Result;
 use tep_file::Value;
 
 use crate::column::{Cell, names};
-use crate::json::hex_digits;
+use crate::layout::as_utf8;
+use crate::tables::Cells;
 
 /// Parquet's definition levels. A value, or an empty list, is at `PRESENT`.
 const NULL: i16 = 0;
 const PRESENT: i16 = 1;
 const NULL_ELEMENT: i16 = 2;
 const ELEMENT: i16 = 3;
-
-const REPLACEMENT: &[u8] = "\u{fffd}".as_bytes();
 
 #[derive(Default)]
 pub(super) struct Values {
@@ -33,6 +32,20 @@ struct Run {
     count: usize,
 }
 
+impl Cells for Values {
+    #[inline]
+    fn push(&mut self, cell: Cell) {
+        match cell {
+            Cell::Null => return self.definitions.push(NULL),
+            Cell::Number(number) => self.numbers.push(number as i64),
+            Cell::Text(text) => self.push_text(text),
+            Cell::Bytes(bytes) => self.push_bytes(bytes),
+            list => return self.push_list(list),
+        }
+        self.definitions.push(PRESENT);
+    }
+}
+
 impl Values {
     /// The memory that it takes.
     pub fn size(&self) -> usize {
@@ -45,18 +58,6 @@ impl Values {
 
     pub fn is_empty(&self) -> bool {
         self.definitions.is_empty()
-    }
-
-    #[inline]
-    pub fn push(&mut self, cell: Cell) {
-        match cell {
-            Cell::Null => return self.definitions.push(NULL),
-            Cell::Number(number) => self.numbers.push(number as i64),
-            Cell::Text(text) => self.push_text(text),
-            Cell::Bytes(bytes) => self.push_bytes(bytes),
-            list => return self.push_list(list),
-        }
-        self.definitions.push(PRESENT);
     }
 
     fn push_list(&mut self, list: Cell) {
@@ -128,21 +129,4 @@ impl Values {
         }
         Ok(())
     }
-}
-
-/// Readers refuse a string that is not UTF-8. Each offending byte becomes U+FFFD and two hex
-/// digits, and so does each byte of a real U+FFFD, which lets the original be recovered.
-fn as_utf8(text: &[u8]) -> Vec<u8> {
-    let mut out = Vec::new();
-    let escape = |bytes: &[u8], out: &mut Vec<u8>| {
-        bytes.iter().for_each(|&byte| out.extend(REPLACEMENT.iter().chain(&hex_digits(byte))));
-    };
-    for chunk in text.utf8_chunks() {
-        for (index, piece) in chunk.valid().split('\u{fffd}').enumerate() {
-            escape(if index == 0 { &[] } else { REPLACEMENT }, &mut out);
-            out.extend_from_slice(piece.as_bytes());
-        }
-        escape(chunk.invalid(), &mut out);
-    }
-    out
 }

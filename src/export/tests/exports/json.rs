@@ -85,7 +85,9 @@ fn a_batch_with_very_long_lines_is_written_in_pieces() {
         }
     }
     let mut sizes = Sizes(Vec::new());
-    export(&open(samples::long_field_name(4000, 3000))).write_json(&mut sizes).unwrap();
+    export(&open(samples::long_field_name(4000, 3000)))
+        .write(tep_export::Format::Json, &mut sizes)
+        .unwrap();
     assert!(sizes.0.iter().sum::<usize>() > 4000 * 3000);
     assert!(sizes.0.iter().all(|size| *size < 5 << 20), "{:?}", sizes.0);
 }

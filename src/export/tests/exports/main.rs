@@ -6,6 +6,8 @@ mod json;
 mod output;
 #[cfg(all(target_endian = "little", feature = "parquet"))]
 mod parquet;
+mod perfetto;
+mod protobuf;
 mod samples;
 
 use std::path::PathBuf;
@@ -24,7 +26,7 @@ fn export(trace: &Trace) -> Export<'_> {
 
 fn json_text(export: Export) -> (String, Result<(), Error>) {
     let mut text = Vec::new();
-    let outcome = export.write_json(&mut text);
+    let outcome = export.write(Format::Json, &mut text);
     (String::from_utf8(text).unwrap(), outcome)
 }
 

@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::io::ErrorKind;
-use std::ops::ControlFlow;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
@@ -120,7 +119,7 @@ fn nobody_else_can_read_an_export_while_it_is_written() {
     let (trace, folder) = (open(samples::ticks(3)), TempDir::new().unwrap());
     let look = |_| {
         assert_eq!(mode(&folder.path().join(&listing(&folder)[0])) & 0o777, 0o700);
-        ControlFlow::Break(())
+        Err(Error::Interrupted)
     };
     let outcome =
         export(&trace).progress(&look).save(Format::Ctf, &folder.path().join("out"), false);
@@ -135,7 +134,7 @@ fn what_appears_during_an_export_is_not_overwritten() {
         let path = folder.path().join("out");
         let intrude = |_| {
             fs::write(&path, "theirs").unwrap();
-            ControlFlow::Continue(())
+            Ok(())
         };
         let outcome = export(&trace).progress(&intrude).save(format, &path, false);
         assert!(matches!(outcome, Err(Error::Exists)), "{outcome:?}");
@@ -147,7 +146,7 @@ fn what_appears_during_an_export_is_not_overwritten() {
 fn an_interrupted_export_leaves_nothing() {
     let trace = open(samples::ticks(30_000));
     let stop = |(done, total)| {
-        if done > total / 2 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        if done > total / 2 { Err(Error::Interrupted) } else { Ok(()) }
     };
     for format in FORMATS {
         let folder = TempDir::new().unwrap();
@@ -182,7 +181,7 @@ fn a_damaged_trace_never_takes_the_name_of_a_whole_one() {
 #[test]
 fn a_full_disk_is_an_error() {
     let trace = open(samples::ticks(30_000));
-    let outcome = export(&trace).write_json(fs::File::create("/dev/full").unwrap());
+    let outcome = export(&trace).write(Format::Json, fs::File::create("/dev/full").unwrap());
     assert!(matches!(outcome, Err(Error::Output(error)) if error.kind() == ErrorKind::StorageFull));
 }
 

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::RowAccessor;
+use tep_builder::dat::{Dat, Item, Variant};
 use tep_export::Format;
 
 use crate::{export, listing, open, samples, saved};
@@ -72,4 +73,35 @@ fn probes_and_user_events_keep_their_names_strings_and_payloads() {
     );
     assert!(sales[0].contains("order-id: 5, Bool: 6, _type: 7, type: 8, "), "{}", sales[0]);
     assert!(sales[1].ends_with("common_extra: [83, 97, 108, 101]}"), "{}", sales[1]);
+}
+
+#[test]
+fn each_kind_of_span_has_a_table_of_the_complete_ones() {
+    let script = "5 0 1 exit 0 0\n10 0 1 enter 1\n12 0 1 switch 1 R 2\n15 0 2 switch 2 S 1\n20 0 1 exit 1 -9";
+    let trace = open(tep_builder::script::trace(script).bytes());
+    let (path, _folder) = saved(export(&trace).spans(None), Format::Parquet);
+    let call = "{common_host: \"box\", start: 10, duration: 10, name: \"write\", pid: 1, comm: \"t1\", \
+        cpu: 0, running: 7, runnable: 3, sleeping: 0, uninterruptible: 0, number: 1, result: -9, \
+        errno: \"EBADF\", file: null}";
+    assert_eq!(rows(&path, "spans.syscalls"), [call]);
+    assert_eq!((rows(&path, "spans.cpu").len(), rows(&path, "spans.block").len()), (1, 0));
+    assert_eq!(rows(&path, "sched.sched_switch").len(), 2);
+}
+
+#[test]
+fn a_plain_char_is_signed_whatever_the_kernel_says() {
+    for (is_signed, expected) in [(true, -56), (false, 200)] {
+        let mut kernel = tep_builder::Kernel::new(false, 8);
+        kernel.formats = vec![tep_builder::format(
+            "tick",
+            tep_builder::TICK,
+            &[("char n", 1, is_signed)],
+            "\"\"",
+        )];
+        let mut dat = Dat::new(Variant::Plain, kernel.clone(), &[&[]]);
+        dat.buffers[0].cpus[0].push(Item::Event(1, kernel.tick(200)));
+        let (path, _folder) = saved(export(&open(dat.bytes())), Format::Parquet);
+        let row = table(&path, "test.tick").into_iter().next().unwrap().unwrap();
+        assert_eq!(row.get_long(9).unwrap(), expected);
+    }
 }

@@ -32,6 +32,15 @@ impl<'t> Merge<'t> {
         Self { schema, streams, queue, loader, round: 0 }
     }
 
+    /// Makes each gap come at its start. Call it before the first record is taken.
+    pub fn give_gaps_early(&mut self) {
+        self.streams.iter_mut().for_each(|stream| stream.gives_gaps_early = true);
+        let requeue = |Reverse((time, index)): Reverse<(u64, usize)>| {
+            Reverse((self.streams[index].gap.map_or(time, |gap| gap.since), index))
+        };
+        self.queue = self.queue.drain().map(requeue).collect();
+    }
+
     /// `None` at the end, and also when an idle CPU holds the others back: see [`Self::wait`].
     #[inline]
     pub fn next(&mut self) -> Option<Record<'t>> {
@@ -46,6 +55,8 @@ impl<'t> Merge<'t> {
                         Some(time) => first.0.0 = time,
                         None => _ = PeekMut::pop(first),
                     }
+                } else {
+                    first.0.0 = gap.time;
                 }
                 return Some(Record::Lost(gap));
             }

@@ -68,6 +68,8 @@ pub(crate) struct Stream<'t> {
     time: u64,
     /// The gap before the current record.
     pub(super) gap: Option<Lost>,
+    /// Whether a gap is due at its start, and not at its end.
+    pub(super) gives_gaps_early: bool,
     /// Whether the current record has been taken out of turn, and so is to be left out.
     pub(super) is_skipped: bool,
     /// Whether it has no record now, but may have more later.
@@ -103,6 +105,7 @@ impl<'t> Stream<'t> {
             cpu,
             time: 0,
             gap: None,
+            gives_gaps_early: false,
             is_skipped: false,
             is_idle: false,
             asked_in_round: 0,
@@ -173,10 +176,10 @@ impl<'t> Stream<'t> {
             if !std::mem::replace(&mut self.has_started, true) && self.gap.is_none() {
                 self.gap = self.counted_gap(LostKind::Overwritten, self.time);
             }
-            return Some(self.time);
+            return Some(self.gap.map_or(self.time, |gap| self.due(gap)));
         }
         match (self.gap, idle_until) {
-            (Some(_), _) => Some(self.time),
+            (Some(gap), _) => Some(self.due(gap)),
             (None, Some(time)) => Some(time),
             (None, None) => self.last_gap(),
         }
@@ -189,7 +192,12 @@ impl<'t> Stream<'t> {
         let time = read_at.max(self.time);
         self.gap = (self.counted_gap(LostKind::Overwritten, time))
             .or_else(|| self.counted_gap(LostKind::Dropped, time));
-        self.gap.map(|_| time)
+        self.gap.map(|gap| self.due(gap))
+    }
+
+    /// The time at which a gap is handed out.
+    fn due(&self, gap: Lost) -> u64 {
+        if self.gives_gaps_early { gap.since } else { gap.time }
     }
 
     fn counted_gap(&mut self, kind: LostKind, time: u64) -> Option<Lost> {

@@ -61,6 +61,18 @@ pub struct Sample {
     pub(crate) comm: Option<Arc<[u8]>>,
 }
 
+impl Sample {
+    /// Where each frame lies, the innermost first. Without a call chain, that is the
+    /// [instruction pointer](Self::ip_location) alone.
+    pub fn frames(&self) -> &[Location] {
+        if self.locations.is_empty() {
+            std::slice::from_ref(&self.ip_location)
+        } else {
+            &self.locations
+        }
+    }
+}
+
 /// The time of a sample, without reading the rest.
 pub(super) fn time(attr: &Attr, order: ByteOrder, body: &[u8]) -> Option<u64> {
     let before = attr.members & (member::IDENTIFIER | member::IP | member::TID);

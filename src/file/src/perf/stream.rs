@@ -43,6 +43,10 @@ pub(crate) struct Stream<'t> {
     /// Losses that the kernel reported in place, and the total that perf wrote at the end.
     lost_in_place: u64,
     lost_in_total: u64,
+    /// If gaps come at their start, those that are still to come, the latest first.
+    gaps_ahead: Option<Vec<Lost>>,
+    /// The record that waits behind such a gap.
+    held: Option<Record<'t>>,
     loaded_bytes: u64,
     fault: FirstFault,
 }
@@ -68,6 +72,8 @@ impl<'t> Stream<'t> {
             cpu_times: Vec::new(),
             lost_in_place: 0,
             lost_in_total: 0,
+            gaps_ahead: None,
+            held: None,
             loaded_bytes: 0,
             fault: FirstFault::default(),
         };
@@ -87,8 +93,41 @@ impl<'t> Stream<'t> {
         Ok(())
     }
 
+    /// Makes each gap come at its start. `survey` is another stream over the file, which finds them.
+    pub fn give_gaps_early(&mut self, mut survey: Self) {
+        let mut gaps = Vec::new();
+        while let Some(record) = survey.next() {
+            let Record::Lost(mut gap) = record else { continue };
+            // What only the final total counts was lost after the last sample of some CPU.
+            if gap.cpu.is_none() {
+                let last_samples = survey.cpu_times.iter().copied().filter(|time| *time > 0);
+                gap.since = last_samples.min().unwrap_or(0);
+            }
+            gaps.push(gap);
+        }
+        gaps.sort_by_key(|gap| std::cmp::Reverse(gap.since));
+        self.gaps_ahead = Some(gaps);
+    }
+
     #[inline(never)]
     pub fn next(&mut self) -> Option<Record<'t>> {
+        if self.gaps_ahead.is_none() {
+            return self.next_in_place();
+        }
+        let mut record = self.held.take().or_else(|| self.next_in_place());
+        while let Some(Record::Lost(_)) = record {
+            record = self.next_in_place();
+        }
+        let gaps = self.gaps_ahead.as_mut()?;
+        let is_due = |gap: &Lost| record.as_ref().is_none_or(|record| gap.since < record.time());
+        if !gaps.last().is_some_and(is_due) {
+            return record;
+        }
+        self.held = record;
+        gaps.pop().map(Record::Lost)
+    }
+
+    fn next_in_place(&mut self) -> Option<Record<'t>> {
         loop {
             if let Some(member) = self.group.pop_front() {
                 return Some(Record::Event(member));

@@ -1,6 +1,6 @@
 //! A choice as a test of single records.
 
-use std::ops::{Bound, RangeBounds};
+use std::ops::{Bound, RangeBounds, RangeInclusive};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -29,6 +29,7 @@ pub struct Predicate {
     pub(super) excluded_filter: Option<Filter>,
     pub(crate) with_tasks: bool,
     pub(crate) follows_names: bool,
+    pub(crate) gives_gaps_early: bool,
     pub(super) has_accepted: Arc<AtomicBool>,
 }
 
@@ -59,7 +60,7 @@ impl Predicate {
             // A gap whose CPU is unknown may have been on any.
             Record::Lost(lost) => {
                 self.has_source(lost.buffer, lost.cpu.or(self.cpus.first().copied()))
-                    && self.has_time(lost.since, lost.time)
+                    && self.accepts_time(lost.since, lost.time)
             }
             Record::Task(_) | Record::Mapping(_) => self.with_tasks,
         }
@@ -76,10 +77,12 @@ impl Predicate {
         !self.accepts_all() && !self.has_accepted.load(Ordering::Relaxed)
     }
 
-    /// A predicate that accepts every event and gap, and gives them the same task names as this.
+    /// A predicate that accepts every event and gap, and gives them the same task names and order as
+    /// this.
     #[must_use]
     pub fn widened(&self) -> Self {
-        Self { with_tasks: self.with_tasks, follows_names: self.follows_names, ..Self::default() }
+        let Self { with_tasks, follows_names, gives_gaps_early, .. } = *self;
+        Self { with_tasks, follows_names, gives_gaps_early, ..Self::default() }
     }
 
     /// As [`Selection::with_names_at_the_time`](crate::Selection::with_names_at_the_time).
@@ -92,6 +95,53 @@ impl Predicate {
     #[must_use]
     pub fn with_tasks_and_mappings(self) -> Self {
         Self { with_tasks: true, ..self }
+    }
+
+    /// Makes each [gap](crate::Lost) come where it starts, and not where it ends. An analysis then
+    /// knows in time that what other CPUs record during the gap is incomplete. perf.data takes a
+    /// pass of its own for this.
+    #[must_use]
+    pub fn with_gaps_at_their_start(self) -> Self {
+        Self { gives_gaps_early: true, ..self }
+    }
+
+    /// Whether an event passes the choices of event, buffer and filter. With the tests of CPU, time
+    /// and task, this lets a choice apply to something that is made of several records.
+    #[inline]
+    pub fn accepts_content(&self, event: &Event) -> bool {
+        let criteria = [Criterion::Type, Criterion::Buffer, Criterion::Filter];
+        criteria.into_iter().all(|criterion| self.holds(criterion, event))
+    }
+
+    /// Whether a thread passes the choices of pid and name. `process` is that of a perf sample.
+    #[inline]
+    pub fn accepts_task(&self, pid: i32, process: Option<i32>, comm: Option<&[u8]>) -> bool {
+        self.tasks.as_ref().is_none_or(|tasks| tasks.include(pid, process))
+            && (self.comms.is_empty() || self.has_comm(comm))
+    }
+
+    /// Whether it needs [names at the time](Self::with_names_at_the_time).
+    pub fn follows_names(&self) -> bool {
+        self.follows_names
+    }
+
+    /// The times from the first to the last that it accepts.
+    pub fn time_range(&self) -> RangeInclusive<u64> {
+        let firsts = self.times.iter().map(|(start, _)| match *start {
+            Bound::Included(time) => time,
+            Bound::Excluded(time) => time.saturating_add(1),
+            Bound::Unbounded => 0,
+        });
+        let lasts = self.times.iter().map(|(_, end)| match *end {
+            Bound::Included(time) => time,
+            Bound::Excluded(time) => time.saturating_sub(1),
+            Bound::Unbounded => u64::MAX,
+        });
+        firsts.min().unwrap_or(0)..=lasts.max().unwrap_or(u64::MAX)
+    }
+
+    fn has_comm(&self, comm: Option<&[u8]>) -> bool {
+        comm.is_some_and(|name| self.comms.iter().any(|glob| glob_matches(glob, name)))
     }
 
     #[inline]
@@ -122,14 +172,11 @@ impl Predicate {
             Criterion::Type => {
                 self.types.as_ref().is_none_or(|types| types.get(event.kind) == Some(&true))
             }
-            Criterion::Buffer => self.has_buffer(event.buffer()),
-            Criterion::Cpu => self.has_cpu(event.cpu()),
-            Criterion::Time => self.has_time(event.time(), event.time()),
+            Criterion::Buffer => self.accepts_buffer(event.buffer()),
+            Criterion::Cpu => self.accepts_cpu(event.cpu()),
+            Criterion::Time => self.accepts_time(event.time(), event.time()),
             Criterion::Task => self.tasks.as_ref().is_none_or(|tasks| tasks.have(event)),
-            Criterion::Comm => {
-                let is_wanted = |name| self.comms.iter().any(|glob| glob_matches(glob, name));
-                self.comms.is_empty() || event.comm().is_some_and(is_wanted)
-            }
+            Criterion::Comm => self.comms.is_empty() || self.has_comm(event.comm()),
             Criterion::Filter => {
                 self.filter.as_ref().is_none_or(|filter| filter.matches(event))
                     && !self.excluded_filter.as_ref().is_some_and(|filter| filter.matches(event))
@@ -140,22 +187,24 @@ impl Predicate {
     /// Whether records of this buffer and CPU are wanted.
     #[inline]
     pub(crate) fn has_source(&self, buffer: usize, cpu: Option<u32>) -> bool {
-        self.has_buffer(buffer) && self.has_cpu(cpu)
+        self.accepts_buffer(buffer) && self.accepts_cpu(cpu)
     }
 
+    /// Whether a buffer is wanted.
     #[inline]
-    fn has_buffer(&self, buffer: usize) -> bool {
+    pub fn accepts_buffer(&self, buffer: usize) -> bool {
         self.buffers.is_empty() || self.buffers.contains(&buffer)
     }
 
+    /// Whether a CPU is wanted.
     #[inline]
-    fn has_cpu(&self, cpu: Option<u32>) -> bool {
+    pub fn accepts_cpu(&self, cpu: Option<u32>) -> bool {
         self.cpus.is_empty() || cpu.is_some_and(|cpu| self.cpus.binary_search(&cpu).is_ok())
     }
 
     /// Whether any of the times from `first` to `last` is wanted.
     #[inline]
-    fn has_time(&self, first: u64, last: u64) -> bool {
+    pub fn accepts_time(&self, first: u64, last: u64) -> bool {
         let overlaps = |&(start, end): &(Bound<u64>, Bound<u64>)| {
             (start, Bound::Unbounded).contains(&last) && (Bound::Unbounded, end).contains(&first)
         };

@@ -25,6 +25,12 @@ impl Tasks {
         Self { running, scheduled, targets }
     }
 
+    pub fn include(&self, thread: i32, process: Option<i32>) -> bool {
+        self.running.contains(&thread)
+            || self.scheduled.contains(&thread)
+            || process.is_some_and(|process| self.running.contains(&process))
+    }
+
     pub fn have(&self, event: &Event<'_>) -> bool {
         let process = event.sample().and_then(|sample| sample.pid);
         let is_scheduled = |field: &Field| {

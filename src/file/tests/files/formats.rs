@@ -29,7 +29,9 @@ fn every_format_prints_any_record() {
     for path in corpus("dat").iter().filter(|path| path.ends_with("wide.dat")) {
         let trace = Trace::open(path).unwrap();
         let kernel = unstable::kernel(trace.schema());
-        for format in trace.event_types().iter().filter(|it| !it.is_built_in()).filter_map(unstable::format) {
+        for format in
+            trace.event_types().iter().filter(|it| !it.is_built_in()).filter_map(unstable::format)
+        {
             let program = Program::compile(format, kernel);
             *counts.entry(gap(&program)).or_insert(0) += 1;
 

@@ -1,7 +1,8 @@
 //! The three kinds of gap, and tables of CPUs that would hide records.
 
 use tep_builder::dat::{Dat, Item, VARIANTS, Variant};
-use tep_file::{LostKind, Record, Trace};
+use tep_builder::perf::Perf;
+use tep_file::{LostKind, Predicate, Record, Trace};
 
 use crate::{kernel, read, read_all};
 
@@ -88,4 +89,26 @@ fn no_wrong_byte_in_a_table_of_cpus_loses_records_in_silence() {
             }
         }
     }
+}
+
+#[test]
+fn gaps_can_come_at_their_start() {
+    let early = |bytes| {
+        let trace = Trace::from_bytes(bytes).unwrap();
+        let records = trace.records_where(Predicate::default().with_gaps_at_their_start());
+        let text = |record| match record {
+            Ok(Record::Lost(gap)) => format!("{}-{}", gap.since, gap.time),
+            other => other.unwrap().time().to_string(),
+        };
+        records.map(text).collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(early(full_buffers(Variant::Zstd).bytes()), "0-40 0-9000 10 20 30 30-9000 40 500");
+
+    let mut dat = Dat::new(Variant::Plain, kernel(), &[&[10, 20, 30], &[15, 25]]);
+    dat.buffers[0].cpus[1].insert(1, Item::Lost(Some(4)));
+    assert_eq!(early(dat.bytes()), "10 15 15-25 20 25 30");
+
+    let perf = Perf::new(kernel()).tick(10, 1, 1, 0).tick(15, 0, 1, 1).lost(20, 1, 5);
+    let perf = perf.tick(20, 1, 1, 2).tick(30, 0, 1, 3).lost_total(8);
+    assert_eq!(early(perf.bytes()), "10 10-20 15 20 20-30 30");
 }

@@ -1,0 +1,105 @@
+//! What a table has beside an event's own columns, whether it is written as Parquet or kept in
+//! memory. `docs/parquet.md` is the contract.
+
+use tep_file::{Info, Lost};
+
+use crate::column::{Cell, Column, Integer, Origin, Type};
+use crate::json::hex_digits;
+use crate::plan::PLACE_NAMES;
+
+/// The name of the table of gaps.
+pub(crate) const GAPS: &str = "lost";
+pub(crate) const VERSION_KEY: &str = "tep.version";
+
+pub(crate) const SIGNED: Type = Type::Number(Integer { signed: true, ..Integer::U64 });
+pub(crate) const UNSIGNED: Type = Type::Number(Integer::U64);
+const PLACE_TYPES: [Type; 5] = [Type::Text, SIGNED, SIGNED, SIGNED, Type::Text];
+
+const REPLACEMENT: &[u8] = "\u{fffd}".as_bytes();
+
+/// The first columns of each record's row.
+pub(crate) struct Place<'a> {
+    pub host: Option<&'a str>,
+    /// How many records came before it in all tables.
+    pub index: u64,
+    pub time: u64,
+    pub cpu: Option<u32>,
+    pub buffer: usize,
+}
+
+impl Place<'_> {
+    /// Gives `put` each cell, with the number of its column.
+    #[inline]
+    pub fn put(&self, info: &Info, mut put: impl FnMut(usize, Cell)) {
+        put(0, self.host.map_or(Cell::Null, |host| Cell::Text(host.as_bytes())));
+        put(1, Cell::Number(self.index));
+        put(2, Cell::Number(self.time));
+        put(3, self.cpu.map_or(Cell::Null, |cpu| Cell::Number(cpu.into())));
+        put(4, Cell::Text(info.buffers[self.buffer].name.as_bytes()));
+    }
+}
+
+fn after_place(own: impl IntoIterator<Item = (String, Type)>) -> Vec<(String, Type)> {
+    PLACE_NAMES.into_iter().map(String::from).zip(PLACE_TYPES).chain(own).collect()
+}
+
+/// Every column of the table whose events have the columns `own`.
+pub(crate) fn event_columns(own: &[Column]) -> Vec<(String, Type)> {
+    after_place(own.iter().map(|column| (column.name.clone(), type_in_table(column))))
+}
+
+/// Whether a plain `char` has a sign depends on the architecture and the kernel, and engines refuse
+/// to merge a signed column with an unsigned one. A signed column holds the values of both.
+fn type_in_table(column: &Column) -> Type {
+    match (&column.origin, column.kind) {
+        (Origin::Field(field), Type::Number(Integer { size: 1, .. }))
+            if field.type_name().trim_start_matches("const ") == "char" =>
+        {
+            SIGNED
+        }
+        _ => column.kind,
+    }
+}
+
+pub(crate) fn gap_columns() -> Vec<(String, Type)> {
+    after_place([("count".into(), UNSIGNED), ("since".into(), SIGNED)])
+}
+
+/// Gives `put` the cells that follow a gap's [`Place`].
+pub(crate) fn put_gap(lost: &Lost, mut put: impl FnMut(usize, Cell)) {
+    let own = [lost.count, Some(lost.since).filter(|since| *since != 0)];
+    for (value, column) in own.into_iter().zip(PLACE_NAMES.len()..) {
+        put(column, value.map_or(Cell::Null, Cell::Number));
+    }
+}
+
+/// The metadata of every table.
+pub fn facts(info: &Info, fault: Option<tep_file::Error>) -> Vec<(&'static str, String)> {
+    let facts = [
+        (VERSION_KEY, Some(env!("CARGO_PKG_VERSION").into())),
+        ("tep.release", info.release.clone()),
+        ("tep.machine", info.arch.clone()),
+        ("tep.clock_name", info.clock.clone()),
+        ("tep.clock_unit", Some(if info.nanoseconds { "ns" } else { "ticks" }.into())),
+        ("tep.epoch_offset", info.epoch_offset.map(|offset| offset.to_string())),
+        ("tep.error", fault.map(|fault| fault.to_string())),
+    ];
+    facts.into_iter().filter_map(|(key, value)| Some((key, value?))).collect()
+}
+
+/// Readers refuse a string that is not UTF-8. Each offending byte becomes U+FFFD and two hex
+/// digits, and so does each byte of a real U+FFFD, which lets the original be recovered.
+pub fn as_utf8(text: &[u8]) -> Vec<u8> {
+    let mut out = Vec::new();
+    let escape = |bytes: &[u8], out: &mut Vec<u8>| {
+        bytes.iter().for_each(|&byte| out.extend(REPLACEMENT.iter().chain(&hex_digits(byte))));
+    };
+    for chunk in text.utf8_chunks() {
+        for (index, piece) in chunk.valid().split('\u{fffd}').enumerate() {
+            escape(if index == 0 { &[] } else { REPLACEMENT }, &mut out);
+            out.extend_from_slice(piece.as_bytes());
+        }
+        escape(chunk.invalid(), &mut out);
+    }
+    out
+}
