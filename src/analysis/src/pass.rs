@@ -9,12 +9,13 @@ pub fn for_each_record<'t, E: Send>(
     mut progress: impl FnMut((u64, u64)) -> Result<(), E> + Send,
     mut feed: impl FnMut(&mut Record<'t>) -> Result<(), E> + Send,
 ) -> Result<Option<Error>, E> {
-    let mut fault = None;
+    let (mut fault, unpacker) = (None, records.unpacker());
     let fill = |batch: &mut Vec<_>| {
         progress(records.progress())?;
         Ok(records.next_batch(batch).map_err(|error| fault = Some(error)) == Ok(true))
     };
     let hand_over = |batch: &mut Vec<_>, ready: &mut Vec<_>| {
+        unpacker.run();
         std::mem::swap(batch, ready);
         Converted::All
     };

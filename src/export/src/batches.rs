@@ -3,7 +3,7 @@
 use tep_analysis::Analysis;
 use tep_analysis::descriptors::{Descriptors, Tracker};
 use tep_analysis::symbols::Symbolizer;
-use tep_file::{Converted, Predicate, Record, Records, Trace, map_in_order};
+use tep_file::{Converted, Predicate, Record, Records, Trace, Unpacker, map_in_order};
 
 use crate::Error;
 
@@ -105,12 +105,18 @@ impl<'t> Batches<'t> {
         Ok(has_more)
     }
 
+    pub fn unpacker(&mut self) -> Unpacker {
+        self.records.unpacker()
+    }
+
     /// Gives `take` each batch in order, while another thread reads the next.
     pub fn for_each(
         &mut self,
         take: impl FnMut(&mut Batch<'t>) -> Result<(), Error> + Send,
     ) -> Result<(), Error> {
+        let unpacker = self.unpacker();
         let hand_over = |batch: &mut _, ready: &mut _| {
+            unpacker.run();
             std::mem::swap(batch, ready);
             Converted::All
         };
@@ -124,7 +130,9 @@ impl<'t> Batches<'t> {
         encode: impl Fn(&Record<'t>, &Descriptors, &mut Buffer) -> usize + Sync,
         write: impl FnMut(&mut Buffer) -> Result<(), Error> + Send,
     ) -> Result<(), Error> {
+        let unpacker = self.unpacker();
         let convert = |batch: &mut Batch<'t>, buffer: &mut Buffer| {
+            unpacker.run();
             batch.encode(|record, own| encode(record, own, buffer) >= MOST_ENCODED)
         };
         map_in_order(|batch| self.fill(batch), convert, write)

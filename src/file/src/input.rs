@@ -1,11 +1,42 @@
 //! Where a file's bytes are kept, and how they are read.
 
+use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::{Deref, Range};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::os::unix::fs::FileExt;
+use std::sync::{Arc, Mutex};
 
-pub(crate) trait ReadSeek: Read + Seek + Send {}
-impl<T: Read + Seek + Send> ReadSeek for T {}
+use crate::parallel::lock;
+
+/// Bytes that are not in memory.
+pub(crate) trait ReadAt: Send + Sync {
+    fn read_at(&self, offset: u64, bytes: &mut [u8]) -> io::Result<usize>;
+    fn len(&self) -> io::Result<u64>;
+}
+
+/// One system call for each read, and threads do not wait for each other.
+impl ReadAt for File {
+    fn read_at(&self, offset: u64, bytes: &mut [u8]) -> io::Result<usize> {
+        FileExt::read_at(self, bytes, offset)
+    }
+
+    fn len(&self) -> io::Result<u64> {
+        Ok(self.metadata()?.len())
+    }
+}
+
+// Every use seeks first, so a panic in another thread leaves nothing half done.
+impl<R: Read + Seek + Send> ReadAt for Mutex<R> {
+    fn read_at(&self, offset: u64, bytes: &mut [u8]) -> io::Result<usize> {
+        let mut reader = lock(self);
+        reader.seek(SeekFrom::Start(offset))?;
+        reader.read(bytes)
+    }
+
+    fn len(&self) -> io::Result<u64> {
+        lock(self).seek(SeekFrom::End(0))
+    }
+}
 
 /// The owner of a file's bytes.
 pub(crate) enum Storage {
@@ -14,9 +45,8 @@ pub(crate) enum Storage {
 }
 
 impl Storage {
-    pub fn seekable(mut reader: impl ReadSeek + 'static) -> io::Result<Self> {
-        let len = reader.seek(SeekFrom::End(0))?;
-        Ok(Self::Seekable(Seekable { reader: Mutex::new(Box::new(reader)), len }))
+    pub fn seekable(reader: impl ReadAt + 'static) -> io::Result<Self> {
+        Ok(Self::Seekable(Seekable { len: reader.len()?, reader: Box::new(reader) }))
     }
 
     pub fn input(&self) -> Input<'_> {
@@ -28,16 +58,9 @@ impl Storage {
 }
 
 pub(crate) struct Seekable {
-    reader: Mutex<Box<dyn ReadSeek>>,
+    reader: Box<dyn ReadAt>,
     /// The length when it was opened.
     len: u64,
-}
-
-impl Seekable {
-    fn lock(&self) -> MutexGuard<'_, Box<dyn ReadSeek>> {
-        // Every use seeks first, so a panic in another thread leaves nothing half done.
-        self.reader.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 /// Bytes that can be read at any offset.
@@ -58,7 +81,7 @@ impl<'s> Input<'s> {
     /// The length now, which is less than it was if the file has been cut while open.
     pub fn present_len(self) -> u64 {
         let Self::Seekable(seekable) = self else { return self.len() };
-        seekable.lock().seek(SeekFrom::End(0)).map_or(seekable.len, |len| len.min(seekable.len))
+        seekable.reader.len().map_or(seekable.len, |len| len.min(seekable.len))
     }
 
     /// `len` bytes from `offset`, or fewer where the input ends.
@@ -67,25 +90,32 @@ impl<'s> Input<'s> {
         let len = (len as u64).min(self.len() - offset) as usize;
         match self {
             Self::Slice(bytes) => Ok(Bytes::Borrowed(&bytes[offset as usize..][..len])),
-            Self::Seekable(seekable) => {
+            Self::Seekable(_) => {
                 let mut bytes = Vec::new();
                 bytes.try_reserve_exact(len)?;
                 bytes.resize(len, 0);
-                let mut reader = seekable.lock();
-                reader.seek(SeekFrom::Start(offset))?;
-                let mut filled = 0;
-                while filled < len {
-                    match reader.read(&mut bytes[filled..]) {
-                        Ok(0) => break,
-                        Ok(count) => filled += count,
-                        Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                        Err(error) => return Err(error),
-                    }
-                }
+                let filled = self.read_into(offset, &mut bytes)?;
                 bytes.truncate(filled);
                 Ok(bytes.into())
             }
         }
+    }
+
+    /// Fills `bytes` from `offset`, and says how many there were.
+    pub fn read_into(self, offset: u64, bytes: &mut [u8]) -> io::Result<usize> {
+        let Self::Seekable(seekable) = self else {
+            return (&*self.read(offset, bytes.len())?).read(bytes);
+        };
+        let mut filled = 0;
+        while filled < bytes.len() {
+            match seekable.reader.read_at(offset + filled as u64, &mut bytes[filled..]) {
+                Ok(0) => break,
+                Ok(count) => filled += count,
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(filled)
     }
 }
 

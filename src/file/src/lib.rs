@@ -73,8 +73,10 @@ mod syscalls;
 mod tables;
 mod temporary;
 mod trace;
+mod unpacker;
 pub mod unstable;
 mod value;
+mod window;
 
 pub use adjustment::TimeAdjustment;
 pub use dat::CpuData;
@@ -99,6 +101,7 @@ pub use statistics::CpuStatistics;
 pub use suggestions::Suggestions;
 pub use syscalls::Arch;
 pub use trace::Trace;
+pub use unpacker::Unpacker;
 pub use value::{Array, Strings, Symbol, Value};
 
 /// Whether all of `text` matches a glob with `*`, `?` and `[...]`, as [`Selection::comm`] reads it.

@@ -4,8 +4,8 @@ use std::num::NonZero;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 
-/// Reading is serial and takes about a third of the time, so more threads would only wait.
-const MOST_THREADS: usize = 4;
+/// Merging is serial and takes about an eighth of the time, so more threads would only wait.
+const MOST_THREADS: usize = 12;
 
 /// What the `convert` of [`map_in_order`] says about its batch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,7 +16,7 @@ pub enum Converted {
     Part,
 }
 
-/// Reads batches one at a time, converts them on up to four threads, and writes the results in the
+/// Reads batches one at a time, converts them on a thread for each core, and writes the results in the
 /// order of reading. [`Records::map_batches`](crate::Records::map_batches) is the short form.
 ///
 /// Each thread has one `Batch` and one `Output`, which it uses again and again, so memory does not
@@ -119,6 +119,6 @@ impl Drop for StopOnDrop<'_> {
     }
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

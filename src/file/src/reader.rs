@@ -140,6 +140,24 @@ impl<'s> Reader<'s> {
         if bytes.len() < len { Err(self.cut()) } else { Ok(bytes) }
     }
 
+    /// Takes `len` bytes, or stays where it is if they cannot all be read.
+    pub fn take_if_whole(&mut self, len: usize) -> Option<Bytes<'s>> {
+        let range = self.fill(len).ok().filter(|range| range.len() == len)?;
+        self.position += len as u64;
+        Some(self.window.slice(range))
+    }
+
+    /// Takes a few bytes and reads no others, for a caller that skips what follows them.
+    pub fn take_alone<const N: usize>(&mut self) -> Result<[u8; N]> {
+        let mut bytes = [0; N];
+        self.require(N as u64)?;
+        if self.input.read_into(self.position, &mut bytes)? < N {
+            return Err(self.cut());
+        }
+        self.position += N as u64;
+        Ok(bytes)
+    }
+
     pub fn skip(&mut self, len: u64) -> Result<()> {
         self.require(len)?;
         self.position += len;

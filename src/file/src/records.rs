@@ -2,7 +2,8 @@
 
 use crate::naming::Naming;
 use crate::pages::Merge;
-use crate::{Converted, Error, Event, Mapping, Predicate, Result, TaskChange, Trace};
+use crate::window::Window;
+use crate::{Converted, Error, Event, Mapping, Predicate, Result, TaskChange, Trace, Unpacker};
 use crate::{map_in_order, perf};
 
 /// What a trace holds at one point in time.
@@ -98,6 +99,8 @@ pub struct Records<'t> {
     naming: Option<Box<Naming<'t>>>,
     /// `None` if every record is wanted.
     predicate: Option<Predicate>,
+    /// `None` if all of the trace is read.
+    window: Option<Box<Window<'t>>>,
     /// Why the pass could not start.
     refusal: Option<Error>,
     finished: bool,
@@ -106,14 +109,16 @@ pub struct Records<'t> {
 impl<'t> Records<'t> {
     pub(crate) fn new(trace: &'t Trace, predicate: Predicate) -> Self {
         let follows_names = predicate.follows_names && !trace.info().is_perf();
-        let naming = follows_names.then(|| Naming::new(trace)).flatten();
+        let mut naming = follows_names.then(|| Naming::new(trace)).flatten();
         // Any CPU of any buffer may show a task's name.
-        let (pass, refusal) = match naming {
-            Some(_) => trace.start_pass(&predicate.widened()),
-            None => trace.start_pass(&predicate),
-        };
+        let sources = if naming.is_some() { &predicate.widened() } else { &predicate };
+        let (window, (pass, refusal)) =
+            match Window::new(trace, &predicate, sources, naming.as_deref_mut()) {
+                Some((window, merge)) => (Some(window), (Pass::Pages(merge), None)),
+                None => (None, trace.start_pass(sources)),
+            };
         let predicate = (!predicate.accepts_all()).then_some(predicate);
-        Self { trace, pass, naming, predicate, refusal, finished: false }
+        Self { trace, pass, naming, predicate, window, refusal, finished: false }
     }
 
     /// The trace that it reads.
@@ -180,10 +185,11 @@ impl<'t> Records<'t> {
         map: impl Fn(&[Record<'t>]) -> T + Sync,
         mut consume: impl FnMut(T) -> Result<(), E> + Send,
     ) -> Result<(), E> {
-        let mut fault = None;
+        let (mut fault, unpacker) = (None, self.unpacker());
         map_in_order(
             |batch| Ok(self.next_batch(batch).map_err(|error| fault = Some(error)) == Ok(true)),
             |batch: &mut Vec<_>, result: &mut Option<T>| {
+                unpacker.run();
                 *result = Some(map(batch));
                 Converted::All
             },
@@ -191,6 +197,14 @@ impl<'t> Records<'t> {
         )?;
         // Mapping may have been the first to need a damaged format or table.
         fault.map_or_else(|| self.trace.check(), Err).map_err(E::from)
+    }
+
+    /// A way for other threads to decompress what this pass will need next.
+    pub fn unpacker(&mut self) -> Unpacker {
+        match &mut self.pass {
+            Pass::Pages(merge) => merge.unpacker(),
+            Pass::Perf(_) => Unpacker::default(),
+        }
     }
 
     /// Gives `take` the event that comes next in a ring buffer, whatever the selection says of its
@@ -204,7 +218,12 @@ impl<'t> Records<'t> {
     ) -> Option<T> {
         match (&mut self.pass, &mut self.naming) {
             (Pass::Pages(merge), None) => merge.take_next_in_buffer(buffer, take),
-            (Pass::Pages(merge), Some(naming)) => naming.take_next_in_buffer(merge, buffer, take),
+            (Pass::Pages(merge), Some(naming)) => {
+                if let (Some(window), Some(wanted)) = (&mut self.window, &self.predicate) {
+                    window.settle(merge, naming, wanted);
+                }
+                naming.take_next_in_buffer(merge, buffer, take)
+            }
             (Pass::Perf(_), _) => None,
         }
     }
@@ -231,6 +250,11 @@ impl<'t> Records<'t> {
     /// The next record that can be had without waiting.
     #[inline]
     fn next_ready(&mut self) -> Option<Record<'t>> {
+        if let (Some(window), Pass::Pages(merge), Some(wanted)) =
+            (&mut self.window, &mut self.pass, &self.predicate)
+        {
+            return window.next(merge, self.naming.as_deref_mut(), wanted);
+        }
         loop {
             let record = match (&mut self.pass, &mut self.naming) {
                 (Pass::Pages(merge), None) => merge.next(),

@@ -57,7 +57,11 @@ impl Trace {
     /// [`from_stream`](Self::from_stream).
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let file = File::open(path)?;
-        if file.metadata()?.is_file() { Self::from_reader(file) } else { Self::from_stream(file) }
+        if file.metadata()?.is_file() {
+            Self::new(Storage::seekable(file)?)
+        } else {
+            Self::from_stream(file)
+        }
     }
 
     /// Maps a file into memory, so that records which are not compressed are never copied.
@@ -80,7 +84,7 @@ impl Trace {
 
     /// Reads a file, which starts at offset 0 of `reader`, piece by piece. It needs no `BufReader`.
     pub fn from_reader(reader: impl Read + Seek + Send + 'static) -> Result<Self> {
-        Self::new(Storage::seekable(reader)?)
+        Self::new(Storage::seekable(Mutex::new(reader))?)
     }
 
     /// Reads a stream that cannot seek, such as standard input, by first copying all of it to an
@@ -92,7 +96,7 @@ impl Trace {
         let mut copy = Temporary::new()?;
         copy.write_all(&start)?;
         io::copy(&mut io::BufReader::with_capacity(1 << 16, stream), &mut copy)?;
-        Self::from_reader(copy.0)
+        Self::new(Storage::seekable(copy.0)?)
     }
 
     /// A trace whose pages come from `source`, such as a running kernel. [`Info::for_source`] makes
@@ -224,7 +228,7 @@ impl Trace {
         let wanted = |buffer, cpu| predicate.has_source(buffer, Some(cpu));
         let mut pass = match &self.body {
             Body::Dat(storage, dat) => {
-                Pass::Pages(dat.merge(&self.schema, &self.reader(storage), wanted))
+                Pass::Pages(dat.merge(&self.schema, &self.reader(storage), wanted, &[]))
             }
             Body::Perf(storage, perf) => {
                 let new =

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::memory::{self, OutOfMemory};
 
-const HINT_PAIRS: usize = 1 << 12;
+const MOST_HINT_PAIRS: usize = 1 << 12;
 
 /// A wider gap between two addresses starts a new region, so that no buckets are spent on it.
 const WIDEST_GAP: u64 = 16 << 20;
@@ -26,8 +26,8 @@ struct Region {
 pub(super) struct AddressBuckets {
     /// What recent searches found, in pairs by a hash of the address: the address's low half, then a
     /// position. A hint is checked before it is used. They save 15 instructions of a report line, and
-    /// the cache misses of a search.
-    hints: Box<[[AtomicU64; 2]; HINT_PAIRS]>,
+    /// the cache misses of a search. Their number is a power of two.
+    hints: Vec<[AtomicU64; 2]>,
     regions: Vec<Region>,
     /// How many addresses lie before each bucket; then how many there are.
     before: Vec<u32>,
@@ -52,15 +52,16 @@ impl AddressBuckets {
             memory::push(&mut regions, Region { start, shift, first_bucket, last_bucket })?;
         }
         before.push(counted);
-        let hints = memory::collect((0..HINT_PAIRS).map(|_| Default::default()))?;
-        Ok(Self { hints: hints.try_into().map_err(|_| OutOfMemory)?, regions, before })
+        let hint_pairs = (4 * starts.len()).clamp(1, MOST_HINT_PAIRS).next_power_of_two();
+        let hints = memory::collect((0..hint_pairs).map(|_| Default::default()))?;
+        Ok(Self { hints, regions, before })
     }
 
     /// The position, start and size of the last symbol whose start is not above `address`. `starts`
     /// are those that the buckets were made from.
     #[inline]
     pub(super) fn search(&self, starts: &[u64], address: u64) -> Option<(usize, u64, u64)> {
-        let [newer, older] = &self.hints[hash(address)];
+        let [newer, older] = self.hints.get(hash(address) & self.hints.len().wrapping_sub(1))?;
         let (tag, newest) = (address << 32, newer.load(Ordering::Relaxed));
         for hint in [newest, older.load(Ordering::Relaxed)] {
             let Ok(position) = u32::try_from(hint ^ tag) else { continue };
@@ -108,7 +109,7 @@ impl AddressBuckets {
 fn hash(address: u64) -> usize {
     const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
     let once = address.wrapping_mul(GOLDEN_RATIO);
-    ((once ^ once >> 32).wrapping_mul(GOLDEN_RATIO) >> (64 - HINT_PAIRS.ilog2())) as usize
+    ((once ^ once >> 32).wrapping_mul(GOLDEN_RATIO) >> (64 - MOST_HINT_PAIRS.ilog2())) as usize
 }
 
 #[cfg(test)]

@@ -17,13 +17,16 @@ pub(super) struct Names {
 }
 
 impl Names {
+    /// Blocks double from the first size to the second, so that a table of few names stays small.
+    const FIRST_BLOCK_SIZE: usize = 1 << 8;
     const BLOCK_SIZE: usize = 1 << 16;
 
     #[inline]
     pub(super) fn add(&mut self, name: &[u8]) -> Result<Name, OutOfMemory> {
         let name = &name[..name.len().min(Self::BLOCK_SIZE - 1)];
-        if self.blocks.last().is_none_or(|block| block.len() + name.len() >= Self::BLOCK_SIZE) {
-            memory::push(&mut self.blocks, memory::with_capacity(Self::BLOCK_SIZE)?)?;
+        let room = |block: &Vec<u8>| block.capacity().min(Self::BLOCK_SIZE) - block.len();
+        if self.blocks.last().is_none_or(|block| name.len() >= room(block)) {
+            self.add_block(name.len() + 1)?;
         }
         let last = self.blocks.len() - 1;
         let block = &mut self.blocks[last];
@@ -31,6 +34,12 @@ impl Names {
         block.extend_from_slice(name);
         block.push(0);
         Ok(Name { block: last as u32, start, len: name.len() as u16 })
+    }
+
+    #[cold]
+    fn add_block(&mut self, least: usize) -> Result<(), OutOfMemory> {
+        let size = self.blocks.last().map_or(Self::FIRST_BLOCK_SIZE, |last| 2 * last.capacity());
+        memory::push(&mut self.blocks, memory::with_capacity(size.clamp(least, Self::BLOCK_SIZE))?)
     }
 
     #[inline]

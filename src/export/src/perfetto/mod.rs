@@ -81,6 +81,7 @@ pub(crate) fn write(
     };
     out.write_all(&heading(trace.info(), origin).0)?;
 
+    let unpacker = batches.unpacker();
     let fill = |Work { batch, packets, .. }: &mut _| {
         let has_more = batches.fill(batch)?;
         batch.retain(|record, descriptors| timeline.feed(record, descriptors, packets));
@@ -89,6 +90,7 @@ pub(crate) fn write(
     };
     let convert = |Work { batch, packets, bundles, compressor, scratch }: &mut _,
                    packed: &mut Message| {
+        unpacker.run();
         let mut size = 0;
         let converted: Converted = batch.encode(|record, descriptors| {
             if let Record::Event(event) = record {

@@ -4,6 +4,7 @@ mod blktrace;
 mod blocks;
 mod cpu_data;
 mod extents;
+mod index;
 mod options;
 mod pages;
 mod salvage;
@@ -18,6 +19,7 @@ use tep_core::page::Layout;
 
 pub(crate) use self::blocks::Blocks;
 pub use self::cpu_data::CpuData;
+pub(crate) use self::index::TimeIndex;
 pub(crate) use self::pages::FilePages;
 use crate::compression::Compression;
 use crate::error::FirstFault;

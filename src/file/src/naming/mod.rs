@@ -86,6 +86,12 @@ impl<'t> Naming<'t> {
         Some(Box::new(Self { roles, boots, boot_of_buffer, held: VecDeque::new() }))
     }
 
+    /// Starts afresh, at the beginning of the trace or midway.
+    pub fn forget(&mut self, is_midway: bool) {
+        self.held.clear();
+        self.boots.iter_mut().for_each(|tasks| tasks.forget(is_midway));
+    }
+
     /// As [`Merge::next`]. It never waits for a name.
     #[inline]
     pub fn next(&mut self, merge: &mut Merge<'t>) -> Option<Record<'t>> {
@@ -147,7 +153,7 @@ impl<'t> Naming<'t> {
 
     /// Names an event and learns from it. Returns its task if that has not been named.
     #[inline]
-    fn name(&mut self, record: &mut Record<'t>) -> Option<i32> {
+    pub fn name(&mut self, record: &mut Record<'t>) -> Option<i32> {
         let Record::Event(event) = record else { return None };
         let pid = event.pid().filter(|pid| *pid != 0);
         let role = self.roles[event.kind].get_or_insert_with(|| Role::of(event.kind).map(Box::new));

@@ -23,12 +23,18 @@ pub(super) struct Tasks<'t> {
     sees_changes: bool,
     sees_renames: bool,
     inherited: HashMap<i32, Comm>,
+    /// Whether earlier records were not read. A name that may depend on them is then not learnt.
+    is_midway: bool,
 }
 
 impl<'t> Tasks<'t> {
     pub fn new(schema: &'t Schema) -> Self {
         let (tasks, sees_changes, sees_renames, inherited) = Default::default();
-        Self { schema, tasks, sees_changes, sees_renames, inherited }
+        Self { schema, tasks, sees_changes, sees_renames, inherited, is_midway: false }
+    }
+
+    pub fn forget(&mut self, is_midway: bool) {
+        *self = Self { is_midway, ..Self::new(self.schema) };
     }
 
     #[inline]
@@ -111,9 +117,16 @@ impl<'t> Tasks<'t> {
     fn exec(&mut self, pid: i32, path: &[u8]) {
         let file = path.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
         let name = &file[..file.len().min(COMM_SIZE - 1)];
+        // Newer kernels name a program that is run by descriptor after its file, not its path.
+        let is_by_descriptor = path.starts_with(b"/dev/fd/");
+        if is_by_descriptor && self.is_midway {
+            if !self.sees_renames {
+                self.tasks.remove(&pid);
+            }
+            return;
+        }
         if let Some(task) = self.tasks.get_mut(&pid) {
-            // Newer kernels name a program that is run by descriptor after its file, not its path.
-            if !(self.sees_renames && path.starts_with(b"/dev/fd/")) {
+            if !(self.sees_renames && is_by_descriptor) {
                 task.now = Comm::shown(name);
             }
             return;

@@ -10,7 +10,7 @@ use std::collections::binary_heap::PeekMut;
 
 use super::Pages;
 use super::stream::{Loader, Stream};
-use crate::{Error, Event, Record, Schema};
+use crate::{Error, Event, Record, Schema, Unpacker};
 
 pub(crate) struct Merge<'t> {
     schema: &'t Schema,
@@ -125,6 +125,27 @@ impl<'t> Merge<'t> {
         let taken = take(&stream.event(self.schema)?);
         stream.is_skipped = taken.is_some();
         taken
+    }
+
+    /// Lets each CPU end once it is well past `time`.
+    pub fn end_after(&mut self, time: u64) {
+        self.loader.end = time;
+    }
+
+    /// Goes on as another merge of the same file, with this one's count of bytes and its helpers.
+    pub fn replace(&mut self, other: Self) {
+        let old = std::mem::replace(self, other).loader;
+        self.loader.loaded_bytes += old.loaded_bytes;
+        if let (Pages::File(new), Pages::File(old)) = (&mut self.loader.pages, old.pages) {
+            new.unpacker = old.unpacker;
+        }
+    }
+
+    pub fn unpacker(&mut self) -> Unpacker {
+        match &mut self.loader.pages {
+            Pages::File(file) => file.unpacker.get_or_insert_default().clone(),
+            Pages::User(_) => Unpacker::default(),
+        }
     }
 
     pub fn take_fault(&mut self) -> Option<Error> {

@@ -8,6 +8,10 @@ use crate::error::FirstFault;
 use crate::input::Bytes;
 use crate::{Error, Event, Lost, LostKind, Schema, limits};
 
+/// A CPU ends early after so many pages in a row that are too late. One would not prove it: a clock
+/// may step back a little, and a page's time may be damaged.
+const LATE_PAGES: u32 = 16;
+
 /// A CPU's data, as messages name it.
 pub(crate) fn describe(buffer: &str, cpu: u32) -> String {
     match buffer {
@@ -24,11 +28,13 @@ pub(super) struct Loader<'t> {
     held: u64,
     /// The size of all blocks so far.
     pub loaded_bytes: u64,
+    /// Records after this time are not needed.
+    pub end: u64,
 }
 
 impl<'t> Loader<'t> {
     pub fn new(pages: Pages<'t>) -> Self {
-        Self { pages, fault: FirstFault::default(), held: 0, loaded_bytes: 0 }
+        Self { pages, fault: FirstFault::default(), held: 0, loaded_bytes: 0, end: u64::MAX }
     }
 
     /// Replaces a stream's block. A damaged one is noted, and leaves `block` empty.
@@ -77,7 +83,9 @@ pub(crate) struct Stream<'t> {
     /// The merge's latest round of asking idle CPUs that included this one.
     pub(super) asked_in_round: u64,
     /// Whether it has had a record.
-    has_started: bool,
+    pub has_started: bool,
+    /// How many pages in a row have begun after the [end](Loader::end).
+    late_pages: u32,
     /// Those that have not been made a gap yet.
     pub counted: CountedLosses,
     clock: CpuClock<'t>,
@@ -110,6 +118,7 @@ impl<'t> Stream<'t> {
             is_idle: false,
             asked_in_round: 0,
             has_started: false,
+            late_pages: 0,
             counted: CountedLosses::default(),
             clock,
             cursor: Cursor::empty(layout),
@@ -157,8 +166,13 @@ impl<'t> Stream<'t> {
                 self.note(damage, loader);
             }
             self.cursor = Cursor::empty(self.cursor.layout());
+            if self.late_pages > LATE_PAGES {
+                break;
+            }
             if self.next_page < self.block.bytes.len() {
                 self.load_page(since, loader);
+                let is_late = self.has_record() && self.time > loader.end;
+                self.late_pages = if is_late { self.late_pages + 1 } else { 0 };
                 continue;
             }
             self.page = Bytes::EMPTY;

@@ -85,6 +85,15 @@ impl Predicate {
         Self { with_tasks, follows_names, gives_gaps_early, ..Self::default() }
     }
 
+    /// As [`widened`](Self::widened), but it ends where this one's times do. That is enough for
+    /// what depends only on earlier records.
+    #[must_use]
+    pub fn widened_to_its_end(&self) -> Self {
+        let end = Some(*self.time_range().end()).filter(|last| *last < u64::MAX);
+        let times = end.map(|last| (Bound::Unbounded, Bound::Included(last)));
+        Self { times: times.into_iter().collect(), ..self.widened() }
+    }
+
     /// As [`Selection::with_names_at_the_time`](crate::Selection::with_names_at_the_time).
     #[must_use]
     pub fn with_names_at_the_time(self) -> Self {
@@ -151,6 +160,13 @@ impl Predicate {
             self.has_accepted.store(true, Ordering::Relaxed);
         }
         is_chosen
+    }
+
+    /// Whether a record is an event that some name of its task would get accepted.
+    pub(crate) fn may_accept(&self, record: &Record) -> bool {
+        use Criterion::{Buffer, Cpu, Task, Time, Type};
+        let Record::Event(event) = record else { return false };
+        [Type, Buffer, Cpu, Time, Task].into_iter().all(|criterion| self.holds(criterion, event))
     }
 
     pub(super) fn uses(&self, criterion: Criterion) -> bool {

@@ -17,6 +17,7 @@ mod schema;
 mod select;
 mod sources;
 mod syscalls;
+mod windows;
 
 use tep_file::{Error, Record, Records, Trace};
 

@@ -16,29 +16,29 @@ fn padded(name: &str, size: usize) -> String {
     format!("{name:\0<size$}")
 }
 
-fn tick(pid: u64) -> Vec<u8> {
+pub fn tick(pid: u64) -> Vec<u8> {
     record(TICK, pid).number(4, 0).done()
 }
 
-fn switch(prev: u64, prev_name: &str, next: u64, next_name: &str) -> Vec<u8> {
+pub fn switch(prev: u64, prev_name: &str, next: u64, next_name: &str) -> Vec<u8> {
     let mut out = record(1, prev);
     out.number(4, prev).raw(padded(prev_name, 16)).number(4, next).raw(padded(next_name, 16)).done()
 }
 
-fn rename(pid: u64, old: &str, new: &str) -> Vec<u8> {
+pub fn rename(pid: u64, old: &str, new: &str) -> Vec<u8> {
     record(2, pid).raw(padded(old, 16)).raw(padded(new, 16)).done()
 }
 
-fn exec(pid: u64, path: &str) -> Vec<u8> {
+pub fn exec(pid: u64, path: &str) -> Vec<u8> {
     record(3, pid).number(4, pid).raw(padded(path, 32)).done()
 }
 
-fn fork(parent: u64, child: u64, name: &str) -> Vec<u8> {
+pub fn fork(parent: u64, child: u64, name: &str) -> Vec<u8> {
     record(4, parent).number(4, child).raw(padded(name, 16)).done()
 }
 
 /// The records take turns on two CPUs. The kernel has saved `worker` for task 42.
-fn dat(records: Vec<Vec<u8>>) -> Dat {
+pub fn dat(records: Vec<Vec<u8>>) -> Dat {
     let (pid, name) = (|it| (it, 4, true), |it| (it, 16, false));
     let switch = [
         pid("int prev_pid"),

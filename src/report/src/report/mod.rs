@@ -28,7 +28,7 @@ use std::io::{self, Write};
 
 use tep_analysis::descriptors::Tracker;
 use tep_analysis::symbols::Symbolizer;
-use tep_file::{Error, Predicate, Trace, map_in_order};
+use tep_file::{Error, Predicate, Trace, Unpacker, map_in_order};
 
 use batch::Batch;
 use context::Context;
@@ -93,12 +93,17 @@ pub fn report<'t>(
     }
 
     let mut sequence = Sequence::new(&contexts, inputs);
+    let unpackers = sequence.unpackers();
+    let print = |batch: &mut _, text: &mut _| {
+        unpackers.iter().for_each(Unpacker::run);
+        Batch::print(batch, text)
+    };
     let fill = |batch: &mut _| {
         let has_more = sequence.fill(batch);
         progress(sequence.progress());
         Ok(has_more)
     };
-    map_in_order(fill, Batch::print, |text| out.write_all(text).map(|()| text.clear()))?;
+    map_in_order(fill, print, |text: &mut Vec<u8>| out.write_all(text).map(|()| text.clear()))?;
     out.write_all(sequence.summary().as_bytes())?;
     out.flush()?;
     let outcomes = sequence.into_outcomes().zip(text_faults);

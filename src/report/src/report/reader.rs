@@ -10,8 +10,8 @@ use super::syscalls::Calls;
 use super::unprinted::Unprinted;
 use crate::terminal::put_on_one_line;
 
-/// It reads every record, chosen or not: task names, descriptors, and whether a call of the function
-/// graph shares its line with its return all depend on the others.
+/// It reads every record up to `--until`, chosen or not: task names, descriptors, and whether a call
+/// of the function graph shares its line with its return all depend on the others.
 pub(super) struct Reader<'s, 't> {
     pub records: Records<'t>,
     context: &'s Context<'t>,
@@ -39,7 +39,7 @@ impl<'s, 't> Reader<'s, 't> {
         if symbolizer.is_some() {
             wanted = wanted.with_tasks_and_mappings();
         }
-        let records = context.trace.records_where(wanted.widened());
+        let records = context.trace.records_where(wanted.widened_to_its_end());
         let calls = context.options.syscalls.then(Calls::default);
         let follows = tracker.is_some() || symbolizer.is_some() || calls.is_some();
         let choice = (follows || !wanted.accepts_all()).then(|| {

@@ -1,7 +1,7 @@
 //! The part of the work that must be done in order: merging the files, filtering, naming tasks,
 //! pairing calls with returns, and printing what changes how later records print.
 
-use tep_file::{Event, Lost, Merged, Record};
+use tep_file::{Event, Lost, Merged, Record, Unpacker};
 
 use super::batch::{Batch, Step};
 use super::columns::{put_gap, shown_time};
@@ -80,6 +80,11 @@ impl<'s, 't> Sequence<'s, 't> {
             }
         }
         true
+    }
+
+    /// One for each file.
+    pub fn unpackers(&mut self) -> Vec<Unpacker> {
+        self.merged.inputs_mut().iter_mut().map(|reader| reader.records.unpacker()).collect()
     }
 
     /// How many bytes of the files have been read, and how many there are.

@@ -6,6 +6,8 @@ use std::ptr::{NonNull, null_mut};
 /// The unit of allocation, as strictly aligned as any member of the C structs.
 type Unit = u64;
 
+/// Blocks double from the first size to the second, so that a handle with one event stays small.
+const FIRST_BLOCK_UNITS: usize = 256;
 const BLOCK_UNITS: usize = 8192;
 
 /// A list of blocks from `malloc`. The first unit of each holds the address of the one before it.
@@ -13,11 +15,13 @@ pub(crate) struct Arena {
     newest_block: *mut c_void,
     next: NonNull<Unit>,
     units_left: usize,
+    next_block_units: usize,
 }
 
 impl Default for Arena {
     fn default() -> Self {
-        Self { newest_block: null_mut(), next: NonNull::dangling(), units_left: 0 }
+        let (newest_block, next) = (null_mut(), NonNull::dangling());
+        Self { newest_block, next, units_left: 0, next_block_units: FIRST_BLOCK_UNITS }
     }
 }
 
@@ -28,7 +32,7 @@ impl Arena {
         const { assert!(align_of::<T>() <= align_of::<Unit>() && !std::mem::needs_drop::<T>()) };
         let units = count.checked_mul(size_of::<T>())?.div_ceil(size_of::<Unit>());
         if units > self.units_left {
-            self.add_block(units.max(BLOCK_UNITS))?;
+            self.add_block(units.max(self.next_block_units))?;
         }
         let start = self.next;
         // SAFETY: `next` has `units_left` units of its block after it, and `units` is no more.
@@ -46,7 +50,7 @@ impl Arena {
             block.cast::<*mut c_void>().write(self.newest_block);
             (self.newest_block, self.next) = (block.as_ptr(), block.cast::<Unit>().add(1));
         }
-        self.units_left = units;
+        (self.units_left, self.next_block_units) = (units, BLOCK_UNITS.min(2 * units));
         Some(())
     }
 
