@@ -110,8 +110,8 @@ def check_markers_py(sides: Sides, script: Path, trace: Path) -> Verdict:
 
 
 def check_python_recipe(peer: Peer, trace: Path) -> Verdict:
-    """The Python block of docs/markers.md prints the markers that the kernel printed."""
-    recipe = (HERE / "../../docs/markers.md").read_text().split("```python\n")[1].split("```")[0]
+    """The last Python block of docs/markers.md prints the markers that the kernel printed."""
+    recipe = (HERE / "../../docs/markers.md").read_text().split("```python\n")[-1].split("```")[0]
     kernel = lzma.decompress(trace.with_suffix(".kernel.txt.xz").read_bytes()).decode("latin-1")
     wanted = sorted(re.findall(r"(\d+\.\d+): tracing_mark_write: (.*)", kernel), key=lambda found: float(found[0]))
     printed = peer.run("python3", "-X", "utf8", "-c", recipe, trace).text

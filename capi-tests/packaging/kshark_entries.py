@@ -1,6 +1,6 @@
 """Prints each entry of a trace as KernelShark's library reads it.
 
-usage: kshark_entries.py TRACE.DAT
+usage: kshark_entries.py TRACE.DAT [LIBRARY]
 """
 
 import ctypes
@@ -10,9 +10,9 @@ import sys
 LIBRARY = "/opt/kshark/usr/lib/x86_64-linux-gnu/libkshark.so.2"
 
 
-def main(path: str) -> None:
+def main(path: str, library: str = LIBRARY) -> None:
     # As in the program itself, whose libraries the original's plugins expect in the global scope.
-    kshark = ctypes.CDLL(LIBRARY, mode=ctypes.RTLD_GLOBAL)
+    kshark = ctypes.CDLL(library, mode=ctypes.RTLD_GLOBAL)
     kshark.kshark_instance.restype = ctypes.c_bool
     kshark.kshark_load_entries.restype = ctypes.c_ssize_t
     kshark.kshark_dump_entry.restype = ctypes.c_char_p
@@ -33,6 +33,6 @@ def main(path: str) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
+    if len(sys.argv) not in (2, 3):
         sys.exit(__doc__)
-    main(sys.argv[1])
+    main(*sys.argv[1:])

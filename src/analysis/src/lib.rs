@@ -56,7 +56,7 @@ pub trait Analysis<'t> {
     fn run(&mut self, mut records: Records<'t>, mut progress: impl FnMut((u64, u64))) {
         let mut batch = Vec::new();
         let fault = loop {
-            match records.next_batch(&mut batch) {
+            match records.next_stretch(&mut batch) {
                 Ok(true) => batch.iter().for_each(|record| _ = self.feed(record)),
                 end => break end.err(),
             }

@@ -12,7 +12,7 @@ pub fn for_each_record<'t, E: Send>(
     let (mut fault, unpacker) = (None, records.unpacker());
     let fill = |batch: &mut Vec<_>| {
         progress(records.progress())?;
-        Ok(records.next_batch(batch).map_err(|error| fault = Some(error)) == Ok(true))
+        Ok(records.next_stretch(batch).map_err(|error| fault = Some(error)) == Ok(true))
     };
     let hand_over = |batch: &mut Vec<_>, ready: &mut Vec<_>| {
         unpacker.run();

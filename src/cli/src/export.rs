@@ -334,7 +334,8 @@ impl Common {
     ) -> Result<Vec<Metadata>, Failure> {
         let identity = |file: &Metadata| file.is_file().then(|| (file.dev(), file.ino()));
         let (output, mut sources) = (output.as_ref().and_then(identity), Vec::new());
-        for path in traces.iter().copied().chain(self.files.snapshot_path()) {
+        let snapshot = self.files.snapshot_path(self.kernel.folder()?);
+        for path in traces.iter().copied().chain(snapshot.as_deref()) {
             let (source, name) = if path == Path::new("-") {
                 let stdin = io::stdin().as_fd().try_clone_to_owned();
                 (stdin.and_then(|stdin| File::from(stdin).metadata()), Path::new("standard input"))

@@ -16,6 +16,8 @@ pub enum Failure {
     Usage(String),
     /// The reader of the output has seen enough, which is no fault.
     ClosedPipe,
+    /// The traced command failed with this status, and has said why itself.
+    Status(u8),
 }
 
 impl Failure {
@@ -55,6 +57,7 @@ impl Failure {
             Self::File(message) => (message, 1),
             Self::Usage(message) => (message, 2),
             Self::ClosedPipe => return ExitCode::SUCCESS,
+            Self::Status(status) => return ExitCode::from(status),
         };
         tell(&format!("tep: {message}\n"));
         ExitCode::from(status)

@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use tep_analysis::Analysis;
 use tep_analysis::descriptors::{Arch, Options, Snapshot, Survey, Tracker};
-use tep_file::Trace;
+use tep_file::{KernelFolder, Trace};
 
 use crate::failure::{Failure, warn};
 
 const HOW_TO_RECORD: &str = "\
+`tep record --preset files` records all that is needed.
 If tracefs's events/syscalls/sys_enter_openat/format has the field __filename_val, record with
   trace-cmd record -e syscalls -e task_newtask -e 'sched_process_*' COMMAND
 On an older kernel, add a probe, and record with -e probes:open as well:
@@ -23,7 +24,7 @@ pub struct FilesArgs {
     #[arg(long = "files")]
     name_files: bool,
 
-    /// What `ls -l /proc/*/fd` printed just before the recording [default: that of --kernel]
+    /// What `ls -l /proc/*/fd` printed just before the recording [default: that of `tep record` or --kernel]
     #[arg(long, value_name = "FILE", requires = "name_files")]
     fd_snapshot: Option<PathBuf>,
 
@@ -46,8 +47,9 @@ impl FilesArgs {
         self.name_files = true;
     }
 
-    pub fn snapshot_path(&self) -> Option<&Path> {
-        self.fd_snapshot.as_deref()
+    /// The file beside the trace that names may come from.
+    pub fn snapshot_path(&self, folder: Option<&KernelFolder>) -> Option<PathBuf> {
+        self.fd_snapshot.clone().or_else(|| folder.filter(|_| self.name_files)?.descriptors())
     }
 
     /// The tracker for `trace`, which was read from `path`, if one was asked for.
@@ -73,23 +75,23 @@ impl FilesArgs {
             let text = std::fs::read(path).map_err(|error| Failure::file(path, error))?;
             Snapshot::parse(&text).map_err(|error| Failure::file(path, error))
         };
-        let of_folder = || {
-            let listing = trace.saved_descriptors();
-            listing.inspect_err(|error| warn(format!("{error}, and is not used"))).ok()?
+        let saved = || {
+            let listing =
+                trace.saved_descriptors().map_err(|error| error.to_string()).transpose()?;
+            let parsed =
+                listing.and_then(|text| Snapshot::parse(&text).map_err(|it| it.to_string()));
+            parsed
+                .inspect_err(|error| warn(format!("the saved descriptors are not used: {error}")))
+                .ok()
         };
-        let snapshot = self.fd_snapshot.clone().or_else(of_folder);
-        let snapshot = snapshot.as_deref().map(read).transpose()?;
+        let snapshot = self.fd_snapshot.as_deref().map(read).transpose()?.or_else(saved);
         let mut survey = Survey::new(trace, self.arch);
         survey.run(trace.records(), |_| {});
         let options =
             Options { arch: self.arch, snapshot: snapshot.as_ref(), survey: Some(&survey) };
         let trackers = (0..count).map(|_| Tracker::new(trace, options)).collect::<Result<_, _>>();
         let trackers = trackers.map_err(|error| Failure::file(path, error))?;
-        // A snapshot has the paths, unless the trace opens more files.
-        let lacks_paths = !survey.has_paths() && (snapshot.is_none() || survey.has_opens());
-        if !survey.has_calls() || lacks_paths {
-            let lacking =
-                if survey.has_calls() { "paths of opened files" } else { "system calls to name" };
+        if let Some(lacking) = survey.lack(snapshot.is_some()) {
             warn(format_args!("{}: --files found no {lacking}\n{HOW_TO_RECORD}", path.display()));
         }
         Ok(trackers)

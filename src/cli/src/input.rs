@@ -56,6 +56,9 @@ impl KernelArgs {
         if let Some(folder) = self.folder()? {
             trace.use_kernel_folder(folder).map_err(|error| Failure::file(path, error))?;
         }
+        if self.kallsyms.is_none() && self.kernel.is_none() {
+            trace.use_running_kernel();
+        }
         for warning in trace.kernel_warnings() {
             warn(format!("{}: {warning}", path.display()));
         }

@@ -9,6 +9,7 @@ mod files;
 mod generate;
 mod info;
 mod input;
+mod live;
 mod output;
 mod progress;
 mod report;
@@ -25,6 +26,7 @@ use failure::Failure;
 
 const AFTER_HELP: &str = "\
 Examples:
+  tep record --preset sched -- make    Trace the machine while a command runs
   tep report trace.dat                 Print every record
   tep stat trace.dat                   What took how long
   tep info perf.data                   What was recorded, where and when
@@ -36,7 +38,7 @@ Exit status:
   1  A file is missing, cut or damaged, or the output cannot be written
   2  The arguments are wrong";
 
-/// Print, describe and export Linux kernel traces: trace-cmd's trace.dat and perf's perf.data
+/// Record, print, analyse and export Linux kernel traces: trace-cmd's trace.dat and perf's perf.data
 #[derive(Debug, Parser)]
 #[command(name = "tep", version, after_help = AFTER_HELP, max_term_width = 100)]
 #[command(infer_long_args = true)]
@@ -52,7 +54,12 @@ enum Command {
     Info(info::Info),
     Describe(describe::Describe),
     Export(Box<export::Export>),
+    Record(Box<live::Record>),
+    Stream(Box<live::Stream>),
+    Snapshot(live::Snapshot),
     Completions(generate::Completions),
+    #[command(hide = true)]
+    Exec(live::Exec),
     #[command(hide = true)]
     Man(generate::Man),
 }
@@ -69,6 +76,10 @@ fn main() -> ExitCode {
         Command::Info(arguments) => arguments.run(),
         Command::Describe(arguments) => arguments.run(),
         Command::Export(arguments) => arguments.run(),
+        Command::Record(arguments) => arguments.run(),
+        Command::Stream(arguments) => arguments.run(),
+        Command::Snapshot(arguments) => arguments.run(),
+        Command::Exec(arguments) => arguments.run(),
         Command::Completions(arguments) => arguments.run(),
         Command::Man(arguments) => arguments.run(),
     };

@@ -1,4 +1,4 @@
-//! The signals that end an export, held back until it has removed what it wrote.
+//! The signals that end a command, held back until it has removed what it made.
 
 use std::ffi::c_int;
 use std::sync::Arc;
@@ -13,7 +13,7 @@ pub struct Signals(Arc<AtomicUsize>);
 
 impl Signals {
     /// A repeat is held back too, since `timeout` and a closing terminal send their signal twice.
-    /// If a handler cannot be set, the export goes on without.
+    /// If a handler cannot be set, the work goes on without.
     pub fn hold_back() -> Self {
         let (signals, ignored) = (Self::default(), ignored());
         for signal in [SIGHUP, SIGINT, SIGTERM, SIGXCPU] {
@@ -29,6 +29,11 @@ impl Signals {
 
     pub fn has_come(&self) -> bool {
         self.0.load(Ordering::Relaxed) != 0
+    }
+
+    /// The signal that has come, which is then forgotten.
+    pub fn take(&self) -> Option<c_int> {
+        Some(self.0.swap(0, Ordering::Relaxed) as c_int).filter(|signal| *signal != 0)
     }
 
     /// Ends the process if a signal has come. The shell has to see that it was the signal which did.

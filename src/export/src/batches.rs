@@ -3,7 +3,10 @@
 use tep_analysis::Analysis;
 use tep_analysis::descriptors::{Descriptors, Tracker};
 use tep_analysis::symbols::Symbolizer;
-use tep_file::{Converted, Predicate, Record, Records, Trace, Unpacker, map_in_order};
+use tep_file::{
+    Container, Converted, Predicate, Record, Records, Trace, Unpacker, map_in_order,
+    map_in_order_on,
+};
 
 use crate::Error;
 
@@ -86,7 +89,7 @@ impl<'t> Batches<'t> {
     pub fn fill(&mut self, batch: &mut Batch<'t>) -> Result<bool, Error> {
         (self.progress)(self.records.progress())?;
         let Batch { records, descriptors, done } = batch;
-        let has_more = self.records.next_batch(records).unwrap_or_else(|fault| {
+        let has_more = self.records.next_stretch(records).unwrap_or_else(|fault| {
             self.fault = Some(fault);
             false
         });
@@ -135,7 +138,13 @@ impl<'t> Batches<'t> {
             unpacker.run();
             batch.encode(|record, own| encode(record, own, buffer) >= MOST_ENCODED)
         };
-        map_in_order(|batch| self.fill(batch), convert, write)
+        let is_live = self.records.trace().info().container == Container::Source;
+        map_in_order_on(
+            if is_live { 1 } else { usize::MAX },
+            |batch| self.fill(batch),
+            convert,
+            write,
+        )
     }
 
     /// What is wrong with the trace. Ask after the last record is encoded, since encoding can be

@@ -24,7 +24,6 @@ mod error;
 mod export;
 mod folded;
 mod json;
-#[cfg(feature = "parquet")]
 mod layout;
 mod output;
 #[cfg(feature = "parquet")]

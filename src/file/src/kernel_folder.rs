@@ -11,7 +11,9 @@ use tep_core::text::numbered_lines;
 use tep_core::{ByteOrder, Kernel};
 use tep_folder::{Config, Folder, LARGEST_CONFIG, LARGEST_TABLE, Traced};
 
+use crate::dat::Dat;
 use crate::schema::Tables;
+use crate::trace::Body;
 use crate::{Error, Mapping, Record, Result, Trace};
 
 /// A folder that `tep snapshot` wrote on the traced machine, or one that was put together by hand.
@@ -35,37 +37,36 @@ impl KernelFolder {
         Ok(Self(Arc::new(folder)))
     }
 
-    /// The same facts of the kernel that runs this program, read where they are. What cannot be
-    /// read is missing. They are right only for records that this kernel made since it booted.
-    pub fn running() -> Self {
-        let btf = PathBuf::from("/sys/kernel/btf");
-        let config = Self::running_config().ok().and_then(|text| Config::parse(&text).ok());
-        let kallsyms = Some(PathBuf::from("/proc/kallsyms")).filter(|path| shows_addresses(path));
+    /// The same facts of a running kernel, read where they are. `machine` is `/`, or stands for it.
+    /// What cannot be read is missing. They are right only for records that it made since it booted.
+    pub fn of_machine(machine: &Path) -> Self {
+        let btf = machine.join("sys/kernel/btf");
+        let config = Self::config_of_machine(machine).ok().and_then(|it| Config::parse(&it).ok());
         Self(Arc::new(Folder {
-            path: "/".into(),
+            path: machine.into(),
             config: config.unwrap_or_default(),
             btf_files: tep_folder::list_btf(&btf).unwrap_or_default(),
             btf,
-            kallsyms,
+            kallsyms: Some(machine.join("proc/kallsyms")).filter(|path| shows_addresses(path)),
             ..Folder::default()
         }))
     }
 
-    /// The text of the running kernel's configuration: `/proc/config.gz`, which cannot be of another
+    /// The text of a running kernel's configuration: `/proc/config.gz`, which cannot be of another
     /// build, or else `/boot/config-RELEASE` or `/lib/modules/RELEASE/config`.
-    pub fn running_config() -> Result<Vec<u8>> {
-        let packed = File::open("/proc/config.gz").map(flate2::read::GzDecoder::new);
+    pub fn config_of_machine(machine: &Path) -> Result<Vec<u8>> {
+        let packed = File::open(machine.join("proc/config.gz")).map(flate2::read::GzDecoder::new);
         if let Ok(text) = packed.and_then(|it| tep_folder::read_all(it, 0, LARGEST_CONFIG)) {
             return Ok(text);
         }
-        let release = std::fs::read_to_string("/proc/sys/kernel/osrelease")?;
-        let read = |path: String| {
-            let path = Path::new(&path);
-            tep_folder::read_file(path, LARGEST_CONFIG).map_err(|cause| bad_file(path, cause))
+        let read = |path: &str| {
+            let path = machine.join(path);
+            tep_folder::read_file(&path, LARGEST_CONFIG).map_err(|cause| bad_file(&path, cause))
         };
-        read(format!("/boot/config-{}", release.trim())).or_else(|error| {
-            read(format!("/lib/modules/{}/config", release.trim())).map_err(|_| error)
-        })
+        let release =
+            String::from_utf8_lossy(read("proc/sys/kernel/osrelease")?.trim_ascii()).into_owned();
+        read(&format!("boot/config-{release}"))
+            .or_else(|error| read(&format!("lib/modules/{release}/config")).map_err(|_| error))
     }
 
     /// Where it is, as an absolute path.
@@ -190,15 +191,33 @@ impl Trace {
         self.give(Given { kallsyms: Some((path.into(), text.into())), ..self.given.clone() })
     }
 
+    /// Takes the symbols of the running kernel, if this is perf.data with that kernel's build id and
+    /// they can be read. Returns whether it did. Otherwise as [`use_kallsyms`](Self::use_kallsyms).
+    pub fn use_running_kernel(&mut self) -> bool {
+        let (traced, kallsyms) =
+            (self.kernel_mapping().and_then(|it| it.build_id), Path::new("/proc/kallsyms"));
+        traced.is_some()
+            && traced == tep_folder::build_id_of_machine(Path::new("/"))
+            && shows_addresses(kallsyms)
+            && self.use_kallsyms(kallsyms).is_ok()
+    }
+
     /// What the user should know of the folder and the symbols that were given: that the symbols
     /// are of another boot, or are not used.
     pub fn kernel_warnings(&self) -> &[String] {
         &self.given.warnings
     }
 
-    /// The kernel folder's listing of `/proc/*/fd`, if it has one. It is an error if the kernel lay
-    /// elsewhere when the folder was written, since the tasks were then those of another boot.
-    pub fn saved_descriptors(&self) -> Result<Option<PathBuf>> {
+    /// The listing of `/proc/*/fd` that `tep record` put in the file, or else the kernel folder's. It
+    /// is an error if the kernel lay elsewhere when the folder was written, since the tasks were then
+    /// those of another boot.
+    pub fn saved_descriptors(&self) -> Result<Option<Vec<u8>>> {
+        if let Body::Dat(storage, Dat { descriptors: Some(part), .. }) = &self.body {
+            let content = part.load(&self.reader(storage))?;
+            let listing = content.strip_prefix(b"version=1\n").map(|listing| Some(listing.into()));
+            return listing
+                .ok_or(Error::Unsupported("a later version of the list of descriptors".into()));
+        }
         let Some(folder) = &self.given.folder else { return Ok(None) };
         let Some(path) = folder.descriptors() else { return Ok(None) };
         let mapping = self.kernel_mapping();
@@ -208,7 +227,7 @@ impl Trace {
         if now.zip(traced).is_some_and(|((now, _), (_, then))| now != then) {
             return Err(bad_file(&path, "it is of another boot than the trace"));
         }
-        Ok(Some(path))
+        tep_folder::read_file(&path, LARGEST_TABLE).map(Some).map_err(|it| bad_file(&path, it))
     }
 
     fn give(&mut self, mut given: Given) -> Result<()> {

@@ -89,7 +89,7 @@ pub use kernel_folder::KernelFolder;
 pub use merged::Merged;
 pub use owned::{OwnedRecord, OwnedRecords};
 pub use pages::{PageSource, Supply};
-pub use parallel::{Converted, map_in_order};
+pub use parallel::{Converted, map_in_order, map_in_order_on};
 pub use perf::{Location, Mapping, Sample, TaskChange, TaskChangeKind};
 pub use records::{Lost, LostKind, Record, Records};
 pub use schema::{

@@ -33,6 +33,17 @@ pub fn map_in_order<Batch: Default, Output: Default, E: Send>(
     convert: impl Fn(&mut Batch, &mut Output) -> Converted + Sync,
     write: impl FnMut(&mut Output) -> Result<(), E> + Send,
 ) -> Result<(), E> {
+    map_in_order_on(MOST_THREADS, fill, convert, write)
+}
+
+/// As [`map_in_order`], on at most `most_threads`. With 1, all is done on the calling thread, as a
+/// program needs that traces the machine and has to leave out its own work.
+pub fn map_in_order_on<Batch: Default, Output: Default, E: Send>(
+    most_threads: usize,
+    fill: impl FnMut(&mut Batch) -> Result<bool, E> + Send,
+    convert: impl Fn(&mut Batch, &mut Output) -> Converted + Sync,
+    write: impl FnMut(&mut Output) -> Result<(), E> + Send,
+) -> Result<(), E> {
     let reader = Mutex::new(Reader { fill, next_number: Some(0) });
     let (writer, turn) = (Mutex::new(write), Turn::default());
     let work = || {
@@ -55,7 +66,8 @@ pub fn map_in_order<Batch: Default, Output: Default, E: Send>(
         std::mem::forget(stop_others);
         Ok(())
     };
-    let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MOST_THREADS);
+    let threads =
+        thread::available_parallelism().map_or(1, NonZero::get).min(most_threads.min(MOST_THREADS));
     thread::scope(|scope| {
         // If no thread can be started, this one does all the work.
         let spawn = |_| thread::Builder::new().spawn_scoped(scope, work).ok();

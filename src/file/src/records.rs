@@ -150,15 +150,30 @@ impl<'t> Records<'t> {
     /// # Ok::<(), tep_file::Error>(())
     /// ```
     pub fn next_batch(&mut self, batch: &mut Vec<Record<'t>>) -> Result<bool> {
+        while self.next_stretch(batch)? {
+            if !batch.is_empty() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// As [`next_batch`](Self::next_batch), but it returns after a few megabytes of the file even if
+    /// none of their records is chosen. So the caller can show progress, or stop.
+    pub fn next_stretch(&mut self, batch: &mut Vec<Record<'t>>) -> Result<bool> {
         const RECORDS: usize = 4096;
         const BYTES: u64 = 2 << 20;
         batch.clear();
-        let Some(first) = self.next() else { return Ok(false) };
-        batch.push(first?);
         let full = self.loaded_bytes() + BYTES;
         while batch.len() < RECORDS && self.loaded_bytes() < full {
-            let Some(record) = self.next_ready() else { break };
-            batch.push(record);
+            match self.next_ready(full) {
+                Some(record) => batch.push(record),
+                None if !batch.is_empty() || self.loaded_bytes() >= full => break,
+                None => match self.wait_or_finish() {
+                    Some(first) => batch.push(first?),
+                    None => return Ok(false),
+                },
+            }
         }
         Ok(true)
     }
@@ -247,13 +262,13 @@ impl<'t> Records<'t> {
         }
     }
 
-    /// The next record that can be had without waiting.
+    /// The next record that can be had without waiting, and before `most_loaded` bytes are loaded.
     #[inline]
-    fn next_ready(&mut self) -> Option<Record<'t>> {
+    fn next_ready(&mut self, most_loaded: u64) -> Option<Record<'t>> {
         if let (Some(window), Pass::Pages(merge), Some(wanted)) =
             (&mut self.window, &mut self.pass, &self.predicate)
         {
-            return window.next(merge, self.naming.as_deref_mut(), wanted);
+            return window.next(merge, self.naming.as_deref_mut(), wanted, most_loaded);
         }
         loop {
             let record = match (&mut self.pass, &mut self.naming) {
@@ -263,6 +278,8 @@ impl<'t> Records<'t> {
             }?;
             if self.predicate.as_ref().is_none_or(|predicate| predicate.accepts(&record)) {
                 return Some(record);
+            } else if self.loaded_bytes() >= most_loaded {
+                return None;
             }
         }
     }
@@ -273,7 +290,7 @@ impl<'t> Records<'t> {
             if !merge.wait() {
                 break;
             }
-            if let Some(record) = self.next_ready() {
+            if let Some(record) = self.next_ready(u64::MAX) {
                 return Some(Ok(record));
             }
         }
@@ -297,7 +314,7 @@ impl<'t> Iterator for Records<'t> {
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
-        match self.next_ready() {
+        match self.next_ready(u64::MAX) {
             Some(record) => Some(Ok(record)),
             None => self.wait_or_finish(),
         }

@@ -33,6 +33,13 @@ pub struct CpuStatistics {
     pub now: Option<u64>,
 }
 
+impl CpuStatistics {
+    /// Reads the `stats` files of tracefs, each after a line such as `CPU: 0`.
+    pub fn parse(text: &str) -> Vec<Self> {
+        parse(text).into_iter().flat_map(|(_, cpus)| cpus).collect()
+    }
+}
+
 /// The name of each buffer in `text`, the top one first, with its CPUs. Their `buffer` is left 0.
 pub(crate) fn parse(text: &str) -> Vec<(&str, Vec<CpuStatistics>)> {
     let (mut buffers, mut name, mut cpus) = (Vec::new(), "", Vec::<CpuStatistics>::new());

@@ -71,12 +71,13 @@ impl<'t> Window<'t> {
         Some((this, merge))
     }
 
-    /// As [`Merge::next`], for the records that `wanted` accepts.
+    /// As [`Merge::next`], for the records that `wanted` accepts. It gives up at `most_loaded` bytes.
     pub fn next(
         &mut self,
         merge: &mut Merge<'t>,
         mut naming: Option<&mut Naming<'t>>,
         wanted: &Predicate,
+        most_loaded: u64,
     ) -> Option<Record<'t>> {
         loop {
             let record = match (naming.as_deref_mut(), self.start) {
@@ -103,6 +104,8 @@ impl<'t> Window<'t> {
                     self.given += 1;
                     return Some(record);
                 }
+            } else if merge.loaded_bytes() >= most_loaded {
+                return None;
             }
         }
     }
@@ -113,7 +116,7 @@ impl<'t> Window<'t> {
         if self.start.is_some() {
             merge.replace(self.begin(None, Some(naming)));
             for _ in 0..std::mem::take(&mut self.given) {
-                self.next(merge, Some(naming), wanted);
+                self.next(merge, Some(naming), wanted, u64::MAX);
             }
         }
     }

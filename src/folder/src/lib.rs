@@ -7,6 +7,7 @@
 
 mod config;
 mod identity;
+mod machine;
 mod manifest;
 
 use std::fs::{self, File};
@@ -15,6 +16,7 @@ use std::path::{Path, PathBuf};
 
 pub use config::Config;
 pub use identity::Traced;
+pub use machine::build_id_of_machine;
 pub use manifest::Manifest;
 use tep_core::btf::Btf;
 use tep_core::facts::{Facts, ReadBtf};

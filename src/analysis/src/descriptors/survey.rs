@@ -44,14 +44,19 @@ impl<'t> Survey<'t> {
         self.seen.values().flatten().any(|kind| self.decoder.is_call(kind))
     }
 
-    /// Whether it has seen any call that opens a file.
-    pub fn has_opens(&self) -> bool {
-        self.has_opens
-    }
-
     /// Whether it has seen any event with the path that a file is opened by.
     pub fn has_paths(&self) -> bool {
         self.seen.values().flatten().any(|kind| self.decoder.has_paths(kind))
+    }
+
+    /// What the trace lacks for files to be named, if anything.
+    pub fn lack(&self, has_snapshot: bool) -> Option<&'static str> {
+        // A snapshot has the paths, unless the trace opens more files.
+        let lacks_paths = !self.has_paths() && (!has_snapshot || self.has_opens);
+        match self.has_calls() {
+            true => lacks_paths.then_some("paths of opened files"),
+            false => Some("system calls to name"),
+        }
     }
 
     pub(super) fn has_seen(&self, kind: &EventType) -> bool {

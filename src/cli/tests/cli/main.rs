@@ -8,6 +8,7 @@ mod damage;
 mod describe;
 mod flag_samples;
 mod flags;
+mod live;
 mod losses;
 mod report;
 mod samples;

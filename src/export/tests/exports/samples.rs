@@ -155,7 +155,7 @@ pub fn perf() -> Vec<u8> {
     perf.clock(20, &[0xffff_ffff_8100_0010, 0x1000]).lost(30, 0, 7).tick(40, 0, 42, 6).bytes()
 }
 
-/// For `make export-corpus-check`, which gives them to the readers along with the corpus.
+/// For `make export-corpus-check` and `make python-test`, which give them to other readers.
 #[test]
 #[ignore = "only writes files"]
 fn write_samples() {
@@ -164,7 +164,10 @@ fn write_samples() {
     std::fs::create_dir_all(&folder).unwrap();
     let samples =
         [("little.dat", awkward(false)), ("big.dat", awkward(true)), ("perf.data", perf())];
-    for (name, bytes) in samples {
-        std::fs::write(folder.join(name), bytes).unwrap();
+    let for_python =
+        [("user.dat", user_defined(false)), ("cut.dat", cut()), ("ticks.dat", ticks(1_000_000))];
+    std::fs::create_dir_all(folder.join("more")).unwrap();
+    for (folder, samples) in [(folder.join("more"), for_python), (folder, samples)] {
+        samples.iter().for_each(|(name, bytes)| std::fs::write(folder.join(name), bytes).unwrap());
     }
 }

@@ -23,7 +23,7 @@ pub(crate) use self::index::TimeIndex;
 pub(crate) use self::pages::FilePages;
 use crate::compression::Compression;
 use crate::error::FirstFault;
-use crate::metadata::{Metadata, Preamble};
+use crate::metadata::{Metadata, Part, Preamble};
 use crate::pages::CountedLosses;
 use crate::pages::time::TimeRules;
 use crate::reader::Reader;
@@ -60,6 +60,8 @@ pub(crate) struct Dat {
     /// In the order of [`Info::buffers`].
     buffers: Vec<BufferData>,
     pub time: TimeRules,
+    /// The list of open descriptors that `tep record` adds.
+    pub descriptors: Option<Part>,
 }
 
 /// What has been learnt of a file that is being opened.
@@ -76,6 +78,7 @@ struct Opening {
     /// How many bytes of options, and how many per-CPU buffers, there have been.
     option_bytes: u64,
     streams: u64,
+    descriptors: Option<Part>,
     fault: FirstFault,
 }
 
@@ -97,6 +100,7 @@ impl Dat {
             last_boots: BTreeMap::new(),
             option_bytes: 0,
             streams: 0,
+            descriptors: None,
             fault: FirstFault::default(),
         };
         match container {
@@ -199,7 +203,7 @@ impl Opening {
         self.info.buffers = self.buffers.iter().map(|buffer| buffer.summary(&self.info)).collect();
         self.note_losses();
         let layout = self.layout();
-        let Self { mut info, mut metadata, buffers, time, fault, .. } = self;
+        let Self { mut info, mut metadata, buffers, time, descriptors, fault, .. } = self;
         blktrace::add_format(&mut metadata.formats);
         info.long_size = layout.machine.long_size;
         info.converted_from_tsc = time.tsc.is_some();
@@ -208,7 +212,7 @@ impl Opening {
             let highest = info.buffers.iter().flat_map(|buffer| &buffer.cpus).max();
             info.cpu_count = highest.map_or(0, |cpu| cpu + 1);
         }
-        (Dat { layout, buffers, time }, info, metadata, fault)
+        (Dat { layout, buffers, time, descriptors }, info, metadata, fault)
     }
 }
 

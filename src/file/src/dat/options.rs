@@ -69,6 +69,7 @@ impl Opening {
             // gpuvis keeps text under this id.
             CPU_COUNT if data.len() != 4 => {}
             CPU_COUNT => info.cpu_count = option.limited(4, limits::CPUS)? as u32,
+            VERSION if data.starts_with(b"tep ") => info.recorder = Some(text(&data)),
             VERSION => info.recorder = Some(format!("trace-cmd {}", text(&data))),
             TRACE_ID => info.trace_id = Some(option.u64()?),
             TIME_SHIFT => {

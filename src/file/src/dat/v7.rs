@@ -24,6 +24,8 @@ const CMDLINES: u16 = 21;
 const BUFFER_TEXT: u16 = 22;
 const BTF: u16 = 23;
 const MODULES: u16 = 25;
+/// `tep record` writes it, and no option points to it.
+const DESCRIPTORS: u16 = 0x7401;
 
 const SECTION_HEADER_SIZE: u64 = 16;
 const CPU_ENTRY_SIZE: u64 = 20;
@@ -42,6 +44,7 @@ fn section_name(id: u16) -> Option<&'static str> {
         BUFFER_TEXT => "the latency text",
         BTF => "the BTF",
         MODULES => "the module list",
+        DESCRIPTORS => "the list of descriptors",
         _ => return None,
     })
 }
@@ -278,6 +281,7 @@ impl Sections<'_, '_> {
             CMDLINES => (&mut metadata.tables.cmdlines, 8),
             BTF => (&mut metadata.tables.btf, 0),
             MODULES => (&mut metadata.tables.modules, 0),
+            DESCRIPTORS => (&mut self.opening.descriptors, 0),
             _ => return Ok(()),
         };
         *table = Some(Part { prefix, ..body });

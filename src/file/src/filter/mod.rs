@@ -1,6 +1,7 @@
 //! Filter expressions, applied to a trace's events.
 
 mod formats;
+mod kernel;
 mod value_names;
 
 use std::borrow::Cow;
@@ -67,17 +68,7 @@ impl Filter {
     /// on `a || b && c`, which trace-cmd and C group differently.
     pub fn new(schema: &Schema, given: &str) -> Result<Self> {
         let refuse = |cause| Error::Filter { filter: given.into(), cause };
-        let describe = |error: FilterError| match error.kind {
-            ErrorKind::NoSuchEvent(name) if name.contains(['=', '<', '>', '~', '&']) => refuse(
-                format!("it must start with its events, or with `.*` for all: `.*: {given}`"),
-            ),
-            ErrorKind::NoSuchEvent(name) => schema.catalog.unknown_event(&name),
-            _ => refuse(error.to_string()),
-        };
-        let all = schema.event_types();
-        let mut text = with_slashes(given, all);
-        let selected = select(&mut text, all).map_err(describe)?;
-        let types: Vec<_> = selected.into_iter().map(|position| &all[position]).collect();
+        let (text, types) = resolve(schema, given)?;
         let formats: Vec<_> = types.iter().map(|kind| format_of(kind, schema.machine)).collect();
         let formats: Vec<_> = formats.iter().collect();
 
@@ -90,7 +81,7 @@ impl Filter {
             }),
         );
         let named_tests: Arc<[_]> = named_tests.finish().map_err(refuse)?.into();
-        let parsed = parsed.map_err(describe)?;
+        let parsed = parsed.map_err(|error| describe(schema, given, error))?;
         if let Some(unknown) = parsed.unknown_fields.into_iter().next() {
             let fields = formats.iter().flat_map(|format| &format.fields);
             let names = fields.map(|field| field.name.as_str()).chain(["COMM", "CPU"]);
@@ -126,6 +117,26 @@ impl Filter {
     /// Whether the filter names this type of event.
     pub fn covers(&self, kind: &EventType) -> bool {
         self.rules.contains_key(&kind.key)
+    }
+
+    /// The types that a filter names. Its expression is not looked at.
+    pub fn events_of<'s>(schema: &'s Schema, filter: &str) -> Result<Vec<&'s EventType>> {
+        Ok(resolve(schema, filter)?.1)
+    }
+
+    /// What it tests in a type that it [covers](Self::covers), for that event's `filter` file in
+    /// tracefs; empty if every event passes. `None` if the kernel cannot make the same test.
+    pub fn for_kernel(&self, kind: &EventType) -> Option<String> {
+        let (rules, format) = (self.rules.get(&kind.key)?, kind.peek_format()?);
+        let texts = rules
+            .iter()
+            .map(|it| kernel::translate(&it.rule, &format))
+            .collect::<Option<Vec<_>>>()?;
+        Some(match &texts[..] {
+            _ if texts.iter().any(String::is_empty) => String::new(),
+            [only] => only.clone(),
+            _ => format!("({})", texts.join(") || (")),
+        })
     }
 
     /// What the filter tests in this type of event, in libtraceevent's spelling. `None` if it does
@@ -238,4 +249,23 @@ impl Names for EventNames<'_, '_> {
     fn test_named(&self, number: usize, matches: impl Fn(&[u8]) -> bool) -> Option<bool> {
         self.named_tests[number].answer(self.event, matches)
     }
+}
+
+/// The filter in the core's grammar, and the types that it names.
+fn resolve<'s>(schema: &'s Schema, given: &str) -> Result<(String, Vec<&'s EventType>)> {
+    let all = schema.event_types();
+    let mut text = with_slashes(given, all);
+    let selected = select(&mut text, all).map_err(|error| describe(schema, given, error))?;
+    Ok((text, selected.into_iter().map(|position| &all[position]).collect()))
+}
+
+fn describe(schema: &Schema, given: &str, error: FilterError) -> Error {
+    let cause = match error.kind {
+        ErrorKind::NoSuchEvent(name) if name.contains(['=', '<', '>', '~', '&']) => {
+            format!("it must start with its events, or with `.*` for all: `.*: {given}`")
+        }
+        ErrorKind::NoSuchEvent(name) => return schema.catalog.unknown_event(&name),
+        _ => error.to_string(),
+    };
+    Error::Filter { filter: given.into(), cause }
 }

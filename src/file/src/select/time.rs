@@ -43,6 +43,15 @@ enum Form {
     Decimal(u64, usize),
     /// A number with a unit, in nanoseconds.
     WithUnit(u64),
+    /// In the clock's own unit.
+    Exact(u64),
+}
+
+/// A time as [`Event::time`](crate::Event::time) gives it.
+impl From<u64> for Time {
+    fn from(time: u64) -> Self {
+        Self { is_relative: false, form: Form::Exact(time) }
+    }
 }
 
 /// Takes the digits as they are: a float would lose the nanoseconds of a time since 1970.
@@ -121,6 +130,7 @@ impl Axis<'_> {
     /// The time in the clock's own unit, and whether it is written as a report would show it.
     fn value(&self, time: Time) -> Result<(u64, bool)> {
         Ok(match time.form {
+            Form::Exact(time) => (time, true),
             Form::Bare(ticks) if !self.info.nanoseconds => (ticks, true),
             _ if !self.info.nanoseconds => {
                 let clock = self.info.clock.as_deref().unwrap_or_default();

@@ -178,6 +178,21 @@ fn batches_hold_the_same_records_and_progress_reaches_its_total() {
 }
 
 #[test]
+fn a_stretch_ends_even_if_nothing_in_it_is_chosen() {
+    let times = Vec::from_iter(1..400_000);
+    let trace = Trace::from_bytes(Dat::new(Variant::Plain, kernel(), &[&times]).bytes()).unwrap();
+    let last = trace.select().filter("tick: n == 399998");
+    for chosen in [last.clone(), last.time(5..)] {
+        let (mut records, mut batch, mut sizes) =
+            (chosen.records().unwrap(), Vec::new(), Vec::new());
+        while records.next_stretch(&mut batch).unwrap() {
+            sizes.push(batch.len());
+        }
+        assert_eq!((sizes[0], sizes.iter().sum()), (0, 1));
+    }
+}
+
+#[test]
 fn a_buffers_next_event_can_be_taken_out_of_turn() {
     let dat = Dat::new(Variant::Plain, kernel(), &[&[1, 5], &[3]]).buffer("other", 4096, &[&[2]]);
     let trace = Trace::from_bytes(dat.bytes()).unwrap();

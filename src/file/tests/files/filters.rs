@@ -120,6 +120,30 @@ fn a_system_calls_argument_has_its_declared_type() {
 }
 
 #[test]
+fn the_kernel_gets_a_filter_that_ignores_the_rest_of_an_arguments_register() {
+    let low = [0, 1, 2, 5, 6, 0x7fff_ffff, 0x8000_0000, 0xffff_ff9b, 0xffff_ff9c, 0xffff_ffff];
+    let values = [low, low.map(|it| it | 0xffff_ffff << 32)].concat();
+    let of = |name, field| trace(Kernel::new(false, 8), name, (field, 8), r#""""#, &values);
+    let registers = of(("test", "plain"), "unsigned long a");
+    for (field, numbers) in [
+        ("int a", [0, 1, 5, -100, -1, 0x7fff_ffff]),
+        ("u32 a", [0, 1, 5, 6, 1 << 31, 0xffff_ffff_i64]),
+    ] {
+        let call = of(("syscalls", "sys_enter_x"), field);
+        let kind = call.event_type("sys_enter_x").unwrap();
+        for test in ["==", "!=", "<", "<=", ">", ">=", "&"]
+            .iter()
+            .flat_map(|it| numbers.map(|n| format!("a {it} {n}")))
+        {
+            let own = tep_file::Filter::new(call.schema(), &format!("sys_enter_x: {test}"))
+                .unwrap()
+                .for_kernel(kind);
+            assert_eq!(kept(&registers, &own.expect(&test)), kept(&call, &test), "{field}: {test}");
+        }
+    }
+}
+
+#[test]
 fn what_trace_cmd_and_c_group_differently_is_refused() {
     let trace = printed_as(r#""""#, &[1, 2]);
     assert_eq!(kept(&trace, "v==1 && v==2 || v==2"), [1]);

@@ -55,7 +55,7 @@ fn version_1_opens_whole() {
     let mut trace = trace(UNAME, ("test", "pair"), r#""""#);
     trace.use_kernel_folder(&folder).unwrap();
     assert_eq!(trace.symbol(0xffff_ffff_8100_0104).unwrap().name, "alpha");
-    assert!(trace.saved_descriptors().unwrap().unwrap().ends_with("descriptors"));
+    assert!(trace.saved_descriptors().unwrap().unwrap().ends_with(b"/data/log\n"));
     let print = r#""%d %d %d", KERNEL_READY, MODE_FAST, REC->h.high"#;
     assert_eq!(text(SAMPLE.as_ref(), ("test", "pair"), print).unwrap(), "5 2 3");
 }

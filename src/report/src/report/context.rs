@@ -4,7 +4,7 @@ use std::sync::{Mutex, OnceLock};
 
 use tep_core::format::CommonFields;
 use tep_core::{Kernel, Machine};
-use tep_file::{Event, Trace, TypeMap, unstable};
+use tep_file::{Container, Event, Trace, TypeMap, unstable};
 use tep_plugins::CallStacks;
 
 use super::options::Settings;
@@ -25,6 +25,8 @@ pub(super) struct Context<'t> {
     pub origin: u64,
     pub counts_seconds: bool,
     pub is_perf: bool,
+    /// Whether the records come from a running kernel.
+    pub is_live: bool,
     pub call_stacks: Mutex<CallStacks>,
     pub task_names: ShownNames<'t>,
     plans: TypeMap<OnceLock<Box<Plan<'t>>>>,
@@ -45,6 +47,7 @@ impl<'t> Context<'t> {
             origin,
             counts_seconds: info.is_shown_in_seconds(),
             is_perf,
+            is_live: info.container == Container::Source,
             call_stacks: Mutex::default(),
             task_names: ShownNames::new(schema.task_names()),
             plans: TypeMap::lazy(schema),

@@ -115,7 +115,7 @@ impl LinePrinter {
     #[inline]
     fn put_task(&mut self, line: &Line<'_, '_>, out: &mut Vec<u8>) {
         let (pid, cpu) = (line.pid, line.event.cpu());
-        if line.context.is_perf {
+        if line.context.is_perf || line.context.is_live {
             let task = line.event.comm().unwrap_or(if pid == 0 { b"<idle>" } else { b"<...>" });
             return columns::put_task(task, pid, cpu, line.context, out);
         }

@@ -28,7 +28,7 @@ use std::io::{self, Write};
 
 use tep_analysis::descriptors::Tracker;
 use tep_analysis::symbols::Symbolizer;
-use tep_file::{Error, Predicate, Trace, Unpacker, map_in_order};
+use tep_file::{Error, Predicate, Trace, Unpacker, map_in_order_on};
 
 use batch::Batch;
 use context::Context;
@@ -103,7 +103,10 @@ pub fn report<'t>(
         progress(sequence.progress());
         Ok(has_more)
     };
-    map_in_order(fill, print, |text: &mut Vec<u8>| out.write_all(text).map(|()| text.clear()))?;
+    let threads = if contexts.iter().any(|it| it.is_live) { 1 } else { usize::MAX };
+    map_in_order_on(threads, fill, print, |text: &mut Vec<u8>| {
+        out.write_all(text).map(|()| text.clear())
+    })?;
     out.write_all(sequence.summary().as_bytes())?;
     out.flush()?;
     let outcomes = sequence.into_outcomes().zip(text_faults);

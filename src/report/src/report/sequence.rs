@@ -57,8 +57,10 @@ impl<'s, 't> Sequence<'s, 't> {
             return false;
         }
         batch.printer.previous_time = self.previous_time;
-        let mut loaded = 0;
-        while batch.steps.len() < BATCH_STEPS && loaded + (batch.text.len() as u64) < BATCH_BYTES {
+        // A line of a running kernel must not wait for the next.
+        let is_live = self.files.iter().any(|file| file.context.is_live);
+        let (mut loaded, most) = (0, if is_live { 1 } else { BATCH_STEPS });
+        while batch.steps.len() < most && loaded + (batch.text.len() as u64) < BATCH_BYTES {
             let Some((index, record)) = self.merged.next() else {
                 self.is_finished = true;
                 break;
