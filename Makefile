@@ -60,10 +60,12 @@ Build and install; see docs/packaging.md.
   make clean
 
 Change it; see docs/contributing.md and docs/testing.md.
-  make lint, rust-test, capi-test, plugins-test    Parts of make test
+  make lint, rust-test, capi-test, plugins-test, python-test    Parts of make test
   make headers               Write the headers again, after a change to an export
   make corpus-check          Compare with libtraceevent 1.9.0 and the kernel, on the corpus in SHARED
   make fuzz                  Run the fuzz targets
+  make tracing-check         Run tep stream, record and snapshot on three kernels under QEMU. It needs root
+  make perfetto-check, spark-check, python-package-check    Give the outputs to their largest readers
 
 Release it; see docs/packaging.md.
   make toolchain-check       Build with Arch's and Fedora's flags, clang, lld and mold
@@ -80,7 +82,7 @@ help:
 test:
 	@$(REQUIRE_RUST) fmt clippy
 	@.ci/install-packages $$(sed 's/#.*//' .ci/packages)
-	$(MAKE) lint check capi-races toolchain-test compare-test newcomer-test RUST_TEST_FLAGS=
+	$(MAKE) lint check python-test capi-races toolchain-test compare-test newcomer-test RUST_TEST_FLAGS=
 
 check: rust-test
 
@@ -94,13 +96,14 @@ SOURCES = find . -type f -not -path './.git/*' -not -path './$(BUILD)/*' -not -p
 SHELL_SCRIPTS = $(shell $(SOURCES) -exec grep -lE '^\#!.*(/|env )(ba)?sh$$' {} +)
 PYTHON_SCRIPTS = $(shell $(SOURCES) -name '*.py')
 
+# The Python module needs a newer mypy than Debian 12 has, so `python-test` checks its types.
 lint:
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
 	$(CC) -fsyntax-only -Wall -Wextra -Werror $(SHIM_SOURCES)
 	shellcheck $(SHELL_SCRIPTS)
 	flake8 --max-line-length 120 $(PYTHON_SCRIPTS)
-	for folder in $(sort $(dir $(PYTHON_SCRIPTS))); do \
+	for folder in $(filter-out ./src/python/%,$(sort $(dir $(PYTHON_SCRIPTS)))); do \
 		mypy --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy $$folder*.py || exit; done
 
 clean:

@@ -64,7 +64,8 @@ class Verdict:
         for case, records in {**cases, "interrupted": self.records("interrupted.dat")}.items():
             paths = [record["fields"]["path"] or "" for record in records]
             self.expect([it for it in paths if it.startswith("/numbered/")] == NUMBERED, f"{case}: each open once")
-            self.expect(records == sorted(records, key=lambda it: it["time"]), f"{case}: time order")
+            times = [record["time"] for record in records]
+            self.expect(times == sorted(times), f"{case}: time order")
         found = re.findall(r"^([\d.]+) .* ([\d.]+): open:", self.text("delay.out"), re.M)
         self.expect(len(found) == 10, "delay: ten events")
         print(f"  longest delay: {max(float(seen) - float(time) for seen, time in found) * 1000:.0f} ms (+ up to 10)")
@@ -98,7 +99,7 @@ class Verdict:
         # The stream also traces the renaming of the command, which may be among the lost.
         self.expect(lost and events + lost - FLOOD in (0, 1), f"flood-stream: {events} + {lost} events")
         ours, theirs = (
-            [events_and_loss(self.records(f"{name}-{number}.dat")) for number in (1, 2, 3)] for name in ("flood", "peer")
+            [events_and_loss(self.records(f"{name}-{n}.dat")) for n in (1, 2, 3)] for name in ("flood", "peer")
         )
         for number, (events, lost) in enumerate(ours, 1):
             self.expect(events + lost == FLOOD, f"flood-{number}: {events} + {lost} events")
