@@ -237,8 +237,9 @@ fn compare_btf(given: &Btf, traced: &Btf) -> Result<(), Contradiction> {
 fn compare_event_classes(given: &Btf, kernel: &Kernel) -> Result<(), Contradiction> {
     let (mut has_any, mut lacking) = (false, None);
     for (class, module) in kernel.symbols.with_prefix(b"trace_event_raw_event_") {
-        // The compiler's copies and pieces, such as `NAME.cold`, add nothing.
-        if module.is_some() || class.contains(&b'.') {
+        // The compiler's copies and pieces, such as `NAME.cold`, add nothing. Synthetic events have
+        // such a function too, and no struct.
+        if module.is_some() || class.contains(&b'.') || class == b"synth" {
             continue;
         }
         match given.has_type(TypeTag::Struct, &[b"trace_event_raw_", class].concat()) {
