@@ -10,8 +10,10 @@ from pathlib import Path
 
 # By SPDX name, the licences that debian/copyright has a paragraph for. Others are quoted in place.
 COMMON = {"MIT": "Expat", "Apache-2.0": "Apache-2.0", "MPL-2.0": "MPL-2.0", "CC0-1.0": "CC0-1.0"}
+# An exception only gives more rights, so the licence may be taken without it.
+COMMON["Apache-2.0 WITH LLVM-exception"] = "Apache-2.0"
 # Parts of a crate that have a licence of their own, by their folder's name.
-PARTS = {"zstd": "BSD-3-Clause", "unicode_tables": "Unicode-DFS-2016"}
+PARTS = {"zstd": "BSD-3-Clause", "unicode_tables": "Unicode-DFS-2016", "pyo3-runtime": "MIT OR Apache-2.0"}
 LICENCE_FILE = re.compile(r"licen[cs]e|copying|copyright|notice", re.IGNORECASE)
 # Texts that have a paragraph, and the GPL, which crates offer only as an alternative.
 UNQUOTED = re.compile(r"Apache License\s+Version 2|GNU GENERAL PUBLIC LICENSE\s+Version")
