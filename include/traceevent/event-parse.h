@@ -935,6 +935,11 @@ struct tep_plugin_option {
 /*
  * Creates a handle with one reference, for a trace of this machine's byte order.
  *
+ * If the environment variable `TRACEEVENT_KERNEL` names a folder that `tep snapshot` wrote on the
+ * traced machine, the handle takes HZ and the enums and types of the kernel and its modules from it.
+ * A folder that is damaged or of another kernel is reported as `TEP_LOG_CRITICAL`, and is not used.
+ * A set-user-ID program ignores the variable.
+ *
  * Returns the handle, or NULL on failure.
  */
 struct tep_handle *tep_alloc(void);
