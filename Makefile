@@ -103,7 +103,7 @@ lint:
 	$(CC) -fsyntax-only -Wall -Wextra -Werror $(SHIM_SOURCES)
 	shellcheck $(SHELL_SCRIPTS)
 	flake8 --max-line-length 120 $(PYTHON_SCRIPTS)
-	for folder in $(filter-out ./src/python/%,$(sort $(dir $(PYTHON_SCRIPTS)))); do \
+	for folder in $(filter-out ./src/python/t%,$(sort $(dir $(PYTHON_SCRIPTS)))); do \
 		mypy --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy $$folder*.py || exit; done
 
 clean:

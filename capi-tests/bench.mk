@@ -30,7 +30,8 @@ $(BUILD)/bench-wide.dat: $(SHARED)/corpus/x86_64-7.2/wide.dat src/cli/examples/l
 	$(LENGTHEN) $< 300 $@
 
 bench-tep: tep $(BUILD)/bench-long.dat
-	$(BENCH) tep --job report --job json $(BENCH_TEP)
+	$(BENCH) tep --job report --job json --job stat $(BENCH_TEP)
+	$(BENCH) window $(BUILD)/bin/tep $(SHARED)/corpus/bench.dat $(BUILD)/bench-long.dat
 
 bench-export: tep $(BUILD)/bench-long.dat $(BUILD)/bench-wide.dat
-	$(BENCH) tep --job json --job ctf --job parquet $(BENCH_TEP)
+	$(BENCH) tep --job json --job ctf --job parquet --job perfetto $(BENCH_TEP)

@@ -165,3 +165,16 @@ TEST_OURS(lists_take_memory_in_proportion_to_the_events)
 {
 	CHECK(heap_for_events(true) < heap_for_events(false) * 11 / 10);
 }
+
+TEST_OURS(a_handle_with_one_event_stays_small)
+{
+	static const char format[] = "name: one\nID: 300\nformat:\n\tfield:int n;\toffset:8;\tsize:4;\n\nprint fmt: \"\"\n";
+	long before = heap_bytes;
+	struct tep_handle *small = tep_alloc();
+
+	CHECK_INT(tep_parse_event(small, format, strlen(format), "test"), 0);
+	CHECK_INT(tep_register_comm(small, "task", 1), 0);
+	CHECK_INT(tep_register_function(small, "function", 1, NULL), 0);
+	CHECK(heap_bytes - before < 15 << 10);
+	tep_free(small);
+}

@@ -9,6 +9,7 @@ import tomllib
 from pathlib import Path
 
 MOST_UNPARSED = 2  # applespi_irq_received, whose print format is empty, in two kernels
+MOST_WRONG_WITH_FOLDERS = 49
 Kind = tuple[str, str, str]
 
 
@@ -41,6 +42,16 @@ def differences(shared: Path, library: Path, names: list[str], expected: set[Kin
     return problems + (unparsed if len(unparsed) > MOST_UNPARSED else [])
 
 
+def with_folders(shared: Path, library: Path) -> list[str]:
+    """The same with each machine's kernel folder. Only that of s390x lacks BTF."""
+    files = sorted(file for name in ("wide", "busy") for file in (shared / "corpus").glob(f"*/{name}.dat"))
+    command = [shared / "tools/kernel-diff", Path("--lib"), library, Path("--facts"), Path("-v"), *files]
+    *lines, total = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
+    print(f"with kernel folders: {total}")
+    problems = [line for line in lines if line.startswith("regressed ") and "s390x" not in line]
+    return problems + ([total] if int(total.split("wrong=")[1].split()[0]) > MOST_WRONG_WITH_FOLDERS else [])
+
+
 def main() -> None:
     if len(sys.argv) != 3:
         sys.exit(__doc__)
@@ -50,6 +61,7 @@ def main() -> None:
     subprocess.run([shared / "tools/run-cases", library, shared / "faults/cases"], check=True)
     problems = differences(shared, library, ["wide", "busy"], listed_kinds())
     problems += differences(shared, library, ["markers"], set())
+    problems += with_folders(shared, library)
     if problems:
         sys.exit("\n".join(problems))
 

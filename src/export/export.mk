@@ -1,5 +1,5 @@
 # Checks of `tep export`. The other readers are fetched into $(READERS) on first use.
-.PHONY: export-corpus-check perfetto-check
+.PHONY: export-corpus-check perfetto-check spark-check
 corpus-check: export-corpus-check
 
 EXPORT_CHECKS := src/export/checks
@@ -21,6 +21,16 @@ export-corpus-check: tep $(READERS)/duckdb/ready $(READERS)/trixie/ready
 		$(CARGO) test --locked --quiet --workspace --test exports -- --ignored write_samples
 	$(READERS)/duckdb/bin/python -B $(EXPORT_CHECKS)/compare.py \
 		$(BUILD)/bin/tep $(SHARED)/corpus $(BUILD)/export-samples $(READERS)/trixie
+	$(READERS)/duckdb/bin/python -B $(EXPORT_CHECKS)/queries.py $(BUILD)/bin/tep $(SHARED)/corpus duckdb
+
+$(READERS)/spark/ready:
+	python3 -m venv $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check pyspark polars duckdb
+	touch $@
+
+# For maintainers: it needs Java 17.
+spark-check: tep $(READERS)/spark/ready
+	$(READERS)/spark/bin/python -B $(EXPORT_CHECKS)/queries.py $(BUILD)/bin/tep $(SHARED)/corpus duckdb polars spark
 
 # For maintainers: it needs Node.js, and fetches a build of Perfetto's trace processor.
 perfetto-check: tep

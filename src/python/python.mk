@@ -1,5 +1,5 @@
 # The Python module; see docs/python.md. Its tools are fetched into $(PYTHON_VENV) on first use.
-.PHONY: python-module python-test python-corpus-check python-package-check
+.PHONY: python-module python-test python-corpus-check python-package-check bench-python
 corpus-check: python-corpus-check
 
 PYTHON_VENV := $(abspath $(BUILD)/python/venv)
@@ -26,6 +26,10 @@ python-test: python-module tep
 
 python-corpus-check: python-module tep
 	SHARED=$(abspath $(SHARED)) $(PYTEST) src/python/tests/corpus.py
+
+bench-python: PYTHON_PROFILE = release
+bench-python: python-module unpacked-peer
+	$(PYTHON_VENV)/bin/python -B src/python/checks/bench.py $(SHARED)/tools/peer $(SHARED)/corpus/bench.dat
 
 # For maintainers: it builds the last commit three times.
 python-package-check: $(PYTHON_VENV)/ready

@@ -6,6 +6,7 @@ Memory is the peak resident set, which includes the heap. It needs GNU time.
 
 import argparse
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -28,6 +29,8 @@ TEP_JOBS = {
     "json": Job(["export", "json"], 100),
     "ctf": Job(["export", "ctf", "-o", "out"], 256),
     "parquet": Job(["export", "parquet", "-o", "out"], 256),
+    "perfetto": Job(["export", "perfetto", "-o", "out"], 150),
+    "stat": Job(["stat"], 100),
 }
 
 
@@ -88,13 +91,15 @@ def library(options: argparse.Namespace) -> None:
 def cost_and_output(command: list[str], scratch: str) -> tuple[Cost, float]:
     """Runs the command in an empty folder. The number is how many MiB it wrote to `out` there."""
     with tempfile.TemporaryDirectory(dir=scratch) as folder:
-        return cost(command, folder), sum(path.stat().st_size for path in Path(folder).glob("out/*")) / 2**20
+        return cost(command, folder), sum(it.stat().st_size for it in Path(folder).rglob("*") if it.is_file()) / 2**20
 
 
 def tep(options: argparse.Namespace) -> None:
     """tep beside stock trace-cmd 3.4. The first trace is timed; memory is measured on each, and has a limit."""
     ours = {name: [options.tep, *TEP_JOBS[name].arguments] for name in options.job}
     commands = {"trace-cmd": [options.peer, "forky", "trace-cmd", "report"], **ours}
+    if "stat" in ours:
+        commands["--profile"] = [*commands["trace-cmd"], "--profile"]
     timed = options.traces[0]
     rounds = [{name: cost_and_output([*command, timed], options.scratch) for name, command in commands.items()}
               for _ in range(TEP_RUNS)]
@@ -103,7 +108,7 @@ def tep(options: argparse.Namespace) -> None:
     print(f"{Path(timed).name}, {len(os.sched_getaffinity(0))} cores, load {os.getloadavg()[0]:.1f}, "
           f"best of {TEP_RUNS}")
     for name, ((seconds, cpu_seconds, _), output_mib) in best.items():
-        ratio = best["trace-cmd"][0].seconds / seconds
+        ratio = best["--profile" if name == "stat" else "trace-cmd"][0].seconds / seconds
         written = f"  {output_mib:.0f} MiB written" if output_mib else ""
         print(f"{name:10}{seconds:7.3f} s  {cpu_seconds:6.2f} s of CPU  {ratio:5.1f} times as fast{written}")
 
@@ -112,6 +117,18 @@ def tep(options: argparse.Namespace) -> None:
         print(f"{name:10}" + ", ".join(f"{peak:.0f} MiB on {Path(path).name}" for path, peak in peaks.items()))
         if max(peaks.values()) >= TEP_JOBS[name].most_mib:
             sys.exit(f"{name} needs {TEP_JOBS[name].most_mib} MiB or more")
+
+
+def window(options: argparse.Namespace) -> None:
+    """The JSON of each trace's last 50 ms, beside that of the whole of the first."""
+    def best(*arguments: str) -> float:
+        return min(cost([options.tep, "export", "json", *arguments]).seconds for _ in range(TEP_RUNS))
+
+    whole = best(options.traces[0])
+    for trace in options.traces:
+        shown = subprocess.check_output([options.tep, "report", "-t", "--last-event", trace], text=True)
+        seconds = best(trace, "--since", f"{max(map(float, re.findall(r'[0-9]+[.][0-9]+', shown))) - 0.05:.9f}")
+        print(f"the last 50 ms of {Path(trace).name}: {seconds:.3f} s, {whole / seconds:.1f} times as fast")
 
 
 def absolute(path: str) -> str:
@@ -139,6 +156,10 @@ def main() -> None:
     own.add_argument("tep", type=absolute)
     own.add_argument("scratch", type=absolute)
     own.add_argument("traces", type=absolute, nargs="+")
+
+    own = subject(window)
+    own.add_argument("tep")
+    own.add_argument("traces", nargs="+")
 
     options = parser.parse_args()
     options.run(options)

@@ -5,7 +5,6 @@ usage: compare.py TEP CORPUS SAMPLES BABELTRACE_2_1_ROOT
 
 import collections
 import concurrent.futures
-import contextlib
 import gc
 import itertools
 import os
@@ -14,14 +13,13 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any, Callable, Iterable
+from typing import Callable, Iterable
 
 import duckdb
 
 from readers import EVENT, LOST, Row, babeltrace, ctf_rows, json_row, parquet_rows
 
 TEP, CORPUS, SAMPLES, ROOT = (Path(argument).resolve() for argument in sys.argv[1:])
-DOCS = Path(__file__).resolve().parents[3] / "docs"
 
 LIBRARIES = ROOT / "usr/lib/x86_64-linux-gnu"
 BABELTRACE = {
@@ -122,38 +120,11 @@ def check_long_ctf(trace: Path, scratch: Path) -> str:
     return f"{count} records counted in CTF; " + check_values(trace, scratch, "-e", "workqueue:*,block:*,signal:*")
 
 
-def check_documented_queries(trace: Path, scratch: Path) -> str:
-    """Runs the queries of docs/parquet.md on two machines' exports, and works their answers out from the JSON."""
-    traces = {"web1": trace, "web2": CORPUS / "armhf-6.12/busy.dat"}
-    latencies: dict[Any, list[int]] = collections.defaultdict(list)
-    writes: dict[Any, list[int]] = collections.defaultdict(list)
-    (scratch / "traces").mkdir()
-    for host, path in traces.items():
-        export("parquet", path, scratch / "traces" / host, "--files", "--host", host)
-        woken = {}
-        for row in json_rows(path, "--files", "-e", "sched_waking,sched_switch,sys_exit_write"):
-            if row[EVENT] == "sched:sched_waking":
-                woken[row["pid"]] = row["common_time"]
-            elif row[EVENT] == "sched:sched_switch" and row["next_pid"] in woken:
-                latency = row["common_time"] - woken.pop(row["next_pid"])
-                latencies[host, row["next_pid"], row["next_comm"].decode()].append(latency)
-            elif row.get("ret", -1) >= 0:
-                name = row.get("file_name") or "file_unknown" in row and b"unknown: " + row["file_unknown"]
-                writes[host, name.decode() if name else None].append(row["ret"])
-
-    text = (DOCS / "parquet.md").read_text()
-    queries = re.findall(r'duckdb -c "(.*)"', text) + re.findall(r"```sql\n(.*?)```", text, re.DOTALL)
-    with contextlib.chdir(scratch):
-        softirqs, wakeups, written = (duckdb.sql(query).fetchall() for query in queries)
-    assert dict(softirqs)["NET_RX"] > 0
-    assert {row[0] for row in wakeups} == set(traces)
-    assert {row[:3]: (row[3], row[5]) for row in wakeups} == {
-        task: (len(times), max(times) / 1000) for task, times in latencies.items()}
-    assert {row[:2]: row[2:] for row in written} == {file: (len(sizes), sum(sizes)) for file, sizes in writes.items()}
-    assert ("web1", "/tmp/listing") in writes
+def check_documented_names(trace: Path, scratch: Path) -> str:
+    """What docs/ctf.md shows."""
     shown = babeltrace(BABELTRACE["2.0"], export("ctf", trace, scratch / "ctf", "-e", "softirq_raise"))
     assert b'vec = 3, vec_name = "NET_RX"' in shown
-    return f"{len(queries)} queries"
+    return "babeltrace2 shows names"
 
 
 def check_full_disk(trace: Path, scratch: Path) -> str:
@@ -190,7 +161,7 @@ def main() -> None:
         (check_long_ctf, CORPUS / "bench.dat"),
         (check_long_parquet, CORPUS / "bench.dat"),
         *((check_whole, trace) for trace in traces),
-        (check_documented_queries, CORPUS / "x86_64-7.2/perf.data"),
+        (check_documented_names, CORPUS / "x86_64-7.2/perf.data"),
         (check_full_disk, CORPUS / "s390x-6.1/busy.dat"),
     ]
     failed = 0

@@ -57,6 +57,7 @@ def check(trace: str) -> tuple[str, list[str]]:
     spans = [(kind, str(it["start"]), str(it["duration"]), "" if kind == "markers" else it["name"])
              for kind in KINDS for it in lines("stat", kind, trace, "--each", "--json")]
     # Perfetto takes a new task for runnable from `task_newtask` on.
+    wakeups: set[tuple[str, ...]]
     wakeups = {(str(it["start"]), str(it["duration"]), str(it["pid"]))
                for it in lines("stat", "wakeups", trace, "--each", "--json") if it["start"] not in new_tasks}
     # A switch is made up at each edge of a gap, and twice where one is missing, as in a recording of one task.

@@ -4,8 +4,7 @@ use tep_analysis::Analysis;
 use tep_analysis::descriptors::{Descriptors, Tracker};
 use tep_analysis::symbols::Symbolizer;
 use tep_file::{
-    Container, Converted, Predicate, Record, Records, Trace, Unpacker, map_in_order,
-    map_in_order_on,
+    Container, Converted, Predicate, Record, Records, Trace, Unpacker, map_in_order_on,
 };
 
 use crate::Error;
@@ -110,20 +109,6 @@ impl<'t> Batches<'t> {
 
     pub fn unpacker(&mut self) -> Unpacker {
         self.records.unpacker()
-    }
-
-    /// Gives `take` each batch in order, while another thread reads the next.
-    pub fn for_each(
-        &mut self,
-        take: impl FnMut(&mut Batch<'t>) -> Result<(), Error> + Send,
-    ) -> Result<(), Error> {
-        let unpacker = self.unpacker();
-        let hand_over = |batch: &mut _, ready: &mut _| {
-            unpacker.run();
-            std::mem::swap(batch, ready);
-            Converted::All
-        };
-        map_in_order(|batch| self.fill(batch), hand_over, take)
     }
 
     /// Calls `encode` on each record, with a buffer that belongs to the thread; it returns how many

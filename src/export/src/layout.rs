@@ -15,24 +15,24 @@ pub(crate) const SIGNED: Type = Type::Number(Integer { signed: true, ..Integer::
 pub(crate) const UNSIGNED: Type = Type::Number(Integer::U64);
 const PLACE_TYPES: [Type; 5] = [Type::Text, SIGNED, SIGNED, SIGNED, Type::Text];
 
+/// The column that says how many records came before a row in all tables.
+pub(crate) const INDEX: usize = 1;
+
 const REPLACEMENT: &[u8] = "\u{fffd}".as_bytes();
 
 /// The first columns of each record's row.
 pub(crate) struct Place<'a> {
     pub host: Option<&'a str>,
-    /// How many records came before it in all tables.
-    pub index: u64,
     pub time: u64,
     pub cpu: Option<u32>,
     pub buffer: usize,
 }
 
 impl Place<'_> {
-    /// Gives `put` each cell, with the number of its column.
+    /// Gives `put` each cell but the [`INDEX`], with the number of its column.
     #[inline]
     pub fn put(&self, info: &Info, mut put: impl FnMut(usize, Cell)) {
         put(0, self.host.map_or(Cell::Null, |host| Cell::Text(host.as_bytes())));
-        put(1, Cell::Number(self.index));
         put(2, Cell::Number(self.time));
         put(3, self.cpu.map_or(Cell::Null, |cpu| Cell::Number(cpu.into())));
         put(4, Cell::Text(info.buffers[self.buffer].name.as_bytes()));

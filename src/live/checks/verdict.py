@@ -55,7 +55,7 @@ class Verdict:
     def endings(self) -> None:
         for case in sorted(path.stem for path in self.out.glob("*.status")):
             self.expect(int(self.text(f"{case}.status")) == STATUSES.get(case, 0), f"{case}: its status")
-            self.expect(self.text(f"{case}.state") == self.text("state"), f"{case}: tracefs is as before")
+            self.expect(self.text(f"{case}.state") == self.text("before"), f"{case}: tracefs is as before")
         for case, message in MESSAGES.items():
             self.expect(message in self.text(f"{case}.err"), f"{case}: its message")
 

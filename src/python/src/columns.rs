@@ -1,9 +1,10 @@
 //! Cells as Arrow arrays, with the types of the Parquet export.
 
-use arrow_array::ArrayRef;
 use arrow_array::builder::{
     ArrayBuilder, BinaryBuilder, Int64Builder, ListBuilder, StringBuilder, UInt64Builder,
 };
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, ArrayRef};
 use tep_export::tables::Cells;
 use tep_export::{Cell, Type, as_utf8, names};
 
@@ -16,16 +17,19 @@ pub enum Column {
 }
 
 impl Column {
-    /// It starts without room, since a trace can have thousands of tables with few rows.
-    pub fn new(kind: Type) -> Self {
-        let list = |kind| Self::List(Box::new(ListBuilder::with_capacity(Self::new(kind), 0)));
-        match kind {
-            Type::Number(number) if number.signed => Self::Signed(Int64Builder::with_capacity(0)),
-            Type::Number(_) => Self::Unsigned(UInt64Builder::with_capacity(0)),
-            Type::Text => Self::Text(StringBuilder::with_capacity(0, 0)),
-            Type::Bytes { .. } => Self::Bytes(BinaryBuilder::with_capacity(0, 0)),
-            Type::Numbers { element, .. } => list(Type::Number(element)),
-            Type::Texts => list(Type::Text),
+    fn extend(&mut self, array: &dyn Array) {
+        const FITS: &str = "a batch ends long before its offsets overflow";
+        match self {
+            Self::Signed(numbers) => numbers.append_array(array.as_primitive()),
+            Self::Unsigned(numbers) => numbers.append_array(array.as_primitive()),
+            Self::Text(texts) => texts.append_array(array.as_string()).expect(FITS),
+            Self::Bytes(bytes) => bytes.append_array(array.as_binary()).expect(FITS),
+            Self::List(lists) => {
+                for list in array.as_list::<i32>().iter() {
+                    list.iter().for_each(|elements| lists.values().extend(elements));
+                    lists.append(list.is_some());
+                }
+            }
         }
     }
 
@@ -51,6 +55,23 @@ impl Column {
 }
 
 impl Cells for Column {
+    /// It starts without room, since a trace can have thousands of tables with few rows.
+    fn new(kind: Type) -> Self {
+        let list = |kind| Self::List(Box::new(ListBuilder::with_capacity(Self::new(kind), 0)));
+        match kind {
+            Type::Number(number) if number.signed => Self::Signed(Int64Builder::with_capacity(0)),
+            Type::Number(_) => Self::Unsigned(UInt64Builder::with_capacity(0)),
+            Type::Text => Self::Text(StringBuilder::with_capacity(0, 0)),
+            Type::Bytes { .. } => Self::Bytes(BinaryBuilder::with_capacity(0, 0)),
+            Type::Numbers { element, .. } => list(Type::Number(element)),
+            Type::Texts => list(Type::Text),
+        }
+    }
+
+    fn append(&mut self, other: &mut Self) {
+        self.extend(&other.finish());
+    }
+
     fn push(&mut self, cell: Cell) {
         fn text(text: Option<&[u8]>) -> Cell<'_> {
             text.map_or(Cell::Null, Cell::Text)

@@ -11,7 +11,7 @@ use arrow_schema::{Field, Schema, SchemaRef};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
-use tep_export::tables::{Content, Sink};
+use tep_export::tables::{Cells, Content, Sink};
 use tep_export::{Error, Type};
 
 use crate::columns::Column;

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::io::{self, Read, Seek, SeekFrom};
 
-use object::read::elf::{ElfFile, FileHeader, Rel, Rela, SectionHeader, Sym};
+use object::read::elf::{ElfFile, FileHeader, ProgramHeader, Rel, Rela, SectionHeader, Sym};
 use object::{
     Architecture, Endianness, FileKind, Object, ObjectSection, ObjectSegment, ObjectSymbol,
     ReadCache, ReadRef, SectionIndex, SymbolKind, elf,
@@ -85,7 +85,9 @@ impl<F: Seek> Seek for Rationed<F> {
 
 fn parse<'d, H: FileHeader>(data: impl ReadRef<'d>) -> object::Result<Elf> {
     let file = ElfFile::<H, _>::parse(data)?;
-    let code = file.segments().filter(|segment| segment.permissions().executable());
+    let code = file
+        .segments()
+        .filter(|it| it.elf_program_header().p_flags(file.endian()) & object::elf::PF_X != 0);
     let mut segments: Vec<_> =
         code.map(|it| (it.file_range().0, it.file_range().1, it.address())).collect();
     segments.sort_unstable();
@@ -199,12 +201,31 @@ fn stubs<'d, H: FileHeader>(file: &ElfFile<'d, H, impl ReadRef<'d>>) -> object::
     Ok(Functions { ranges, strings: strings(file, symbols.string_section())? })
 }
 
-/// For the fuzzer: reads `bytes` as an ELF file, and names some of its functions.
-pub fn fuzz(bytes: &[u8]) {
-    let Ok(elf) = Elf::read(io::Cursor::new(bytes), bytes.len() as u64) else { return };
-    elf.address_of(bytes.len() as u64 / 2);
-    for functions in [&elf.functions, &elf.stubs] {
-        let found = functions.ranges.iter().take(64).filter_map(|it| functions.find(it.start));
-        found.for_each(|(_, name)| _ = super::demangle::readable(name_start(name)));
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn names(bytes: &[u8]) -> Option<Vec<Vec<u8>>> {
+        let elf = Elf::read(io::Cursor::new(bytes), bytes.len() as u64).ok()?;
+        elf.address_of(bytes.len() as u64 / 2);
+        let found = elf.functions.ranges.iter().filter_map(|it| elf.functions.find(it.start));
+        Some(found.map(|(_, name)| name_start(name).to_vec()).collect())
+    }
+
+    #[test]
+    fn no_cut_and_no_changed_byte_makes_it_panic() {
+        let whole = tep_builder::elf::with_functions(&[1; 20], &["first", "second"]);
+        assert_eq!(names(&whole).unwrap(), [&b"first"[..], b"second"]);
+        for at in 0..whole.len() {
+            assert!(
+                names(&whole[..at]).is_none_or(|found| found == names(&whole).unwrap()),
+                "{at}"
+            );
+            for byte in [0, 0x7f, 0xff] {
+                let mut changed = whole.clone();
+                changed[at] = byte;
+                names(&changed);
+            }
+        }
     }
 }

@@ -28,8 +28,6 @@ use std::sync::Arc;
 use tep_file::{Error, Location, Record, Sample, Schema};
 
 use self::binaries::Binaries;
-#[doc(hidden)]
-pub use self::elf::fuzz as fuzz_elf;
 use self::kernel::KernelCode;
 pub use self::search::Search;
 use self::spaces::Spaces;

@@ -251,3 +251,23 @@ fn compare_event_classes(given: &Btf, kernel: &Kernel) -> Result<(), Contradicti
     let (given, traced) = (format!("without the events {}", excerpt(class)), "with them".into());
     Err(Contradiction { what: "kernel", given, traced })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Machine;
+
+    #[test]
+    fn btf_that_lacks_a_class_of_events_is_of_another_kernel() {
+        let name = b"\0trace_event_raw_known\0";
+        let words = [0x0001_eb9f, 24, 0, 12, 12, name.len() as u32, 1, 4 << 24, 0];
+        let btf = Btf::parse(&[&words.map(u32::to_le_bytes).concat()[..], name].concat()).unwrap();
+        for (class, agrees) in [("known.cold", true), ("synth", true), ("newer", false)] {
+            let mut kernel = Kernel::new(Machine::HOST);
+            let text =
+                format!("1 t trace_event_raw_event_known\n2 t trace_event_raw_event_{class}\n");
+            kernel.symbols.parse(text.as_bytes()).unwrap();
+            assert_eq!(compare_event_classes(&btf, &kernel).is_ok(), agrees, "{class}");
+        }
+    }
+}

@@ -1,7 +1,10 @@
 //! A Parquet table for each kind of event; `docs/parquet.md` is the contract.
 //!
-//! This thread reads records into columns. Others encode and write them, a row group at a time.
+//! Records are read into columns on every core. Further threads encode and write them, a row group
+//! at a time.
 
+mod chunk;
+mod encodings;
 mod table;
 mod values;
 
@@ -23,10 +26,10 @@ use crate::tables::{Content, Sink};
 use crate::{Error, Export, layout};
 
 /// A table's rows are written once they take this much memory.
-const ROW_GROUP_SIZE: usize = 12 << 20;
+const ROW_GROUP_SIZE: usize = 8 << 20;
 /// Above this for all tables together, the rows of the largest are written.
-const MOST_HELD: usize = 48 << 20;
-const MOST_WRITERS: usize = 2;
+const MOST_HELD: usize = 32 << 20;
+const MOST_WRITERS: usize = 4;
 
 /// Rows that have not been written yet.
 struct Pending {
@@ -157,7 +160,7 @@ impl Collector<'_> {
             *writer = self.tables_started % self.writers.len();
             self.tables_started += 1;
         }
-        let values = values.iter_mut().map(std::mem::take).collect();
+        let values = values.iter_mut().map(Values::take).collect();
         send(&self.writers[*writer], Job::Rows { table, spec: spec.take(), values })
     }
 }

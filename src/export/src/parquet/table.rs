@@ -6,14 +6,15 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use parquet::basic::{Compression, Encoding, LogicalType, Repetition, Type as Physical, ZstdLevel};
-use parquet::column::writer::ColumnCloseResult;
+use parquet::basic::{LogicalType, Repetition, Type as Physical};
 use parquet::errors::ParquetError;
 use parquet::file::metadata::{KeyValue, ParquetMetaDataReader};
-use parquet::file::properties::{EnabledStatistics, WriterProperties};
+use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
-use parquet::schema::types::{ColumnPath, Type as Schema};
+use parquet::schema::types::Type as Schema;
+use zstd::bulk::Compressor;
 
+use super::chunk;
 use super::values::Values;
 use crate::column::Type;
 use crate::layout::VERSION_KEY;
@@ -74,16 +75,18 @@ impl Table {
         let fields = columns.iter().map(|(name, kind)| schema(name, *kind).map(Arc::new));
         let fields = fields.collect::<Result<_, _>>()?;
         let schema = Schema::group_type_builder(SCHEMA_NAME).with_fields(fields).build()?;
-        SerializedFileWriter::new(out, schema.into(), properties(columns).into())
+        // A page index would have to be kept in memory until the end.
+        let properties = WriterProperties::builder().set_offset_index_disabled(true).build();
+        SerializedFileWriter::new(out, schema.into(), properties.into())
     }
 
     fn encode(&self, columns: Vec<Values>) -> Result<Vec<u8>, ParquetError> {
         let mut writer = self.writer(Vec::new())?;
+        let (described, mut zstd) = (writer.schema_descr().columns().to_vec(), Compressor::new(1)?);
         let mut group = writer.next_row_group()?;
-        for (values, (_, kind)) in columns.into_iter().zip(&self.spec.columns) {
-            let mut column = group.next_column()?.expect("the schema has each of them");
-            values.write(matches!(kind, Type::Numbers { .. } | Type::Texts), column.untyped())?;
-            column.close()?;
+        for (values, column) in columns.into_iter().zip(described) {
+            let (pages, closed) = chunk::encode(values, column, &mut zstd)?;
+            group.append_column(&pages, closed)?;
         }
         group.close()?;
         writer.into_inner()
@@ -105,15 +108,8 @@ fn copy_row_group(piece: &Bytes, to: &mut SerializedFileWriter<File>) -> Result<
     for described in ParquetMetaDataReader::new().parse_and_finish(piece)?.row_groups() {
         let mut group = to.next_row_group()?;
         for column in described.columns() {
-            let closed = ColumnCloseResult {
-                bytes_written: column.compressed_size() as u64,
-                rows_written: described.num_rows() as u64,
-                metadata: column.clone(),
-                bloom_filter: None,
-                column_index: None,
-                offset_index: None,
-            };
-            group.append_column(piece, closed)?;
+            group
+                .append_column(piece, chunk::closed(column.clone(), described.num_rows() as u64))?;
         }
         group.close()?;
     }
@@ -152,25 +148,4 @@ fn schema(name: &str, kind: Type) -> Result<Schema, ParquetError> {
         Type::Numbers { element, .. } => list_of(Type::Number(element)),
         Type::Texts => list_of(Type::Text),
     }
-}
-
-/// A page index would have to be kept in memory until the end, and so is not written.
-fn properties(columns: &[(String, Type)]) -> WriterProperties {
-    let mut properties = WriterProperties::builder()
-        .set_compression(Compression::ZSTD(ZstdLevel::default()))
-        .set_statistics_enabled(EnabledStatistics::Chunk)
-        .set_offset_index_disabled(true);
-    for rising in ["common_index", "common_time"].map(ColumnPath::from) {
-        properties = properties
-            .set_column_dictionary_enabled(rising.clone(), false)
-            .set_column_encoding(rising, Encoding::DELTA_BINARY_PACKED);
-    }
-    // Finding the range of strings is slow, and only a machine's name lets readers skip much.
-    for (name, kind) in columns {
-        if matches!(kind, Type::Text | Type::Bytes { .. }) && name != "common_host" {
-            properties =
-                properties.set_column_statistics_enabled(name[..].into(), EnabledStatistics::None);
-        }
-    }
-    properties.build()
 }

@@ -1,132 +1,181 @@
 //! One column of a row group, in memory.
 
-use bytes::Bytes;
-use parquet::column::writer::ColumnWriter;
-use parquet::data_type::ByteArray;
-use parquet::errors::Result;
 use tep_file::Value;
 
-use crate::column::{Cell, names};
+use crate::column::{Cell, Type, names};
 use crate::layout::as_utf8;
 use crate::tables::Cells;
 
 /// Parquet's definition levels. A value, or an empty list, is at `PRESENT`.
-const NULL: i16 = 0;
-const PRESENT: i16 = 1;
-const NULL_ELEMENT: i16 = 2;
-const ELEMENT: i16 = 3;
+const NULL: u8 = 0;
+const PRESENT: u8 = 1;
+const NULL_ELEMENT: u8 = 2;
+const ELEMENT: u8 = 3;
 
 #[derive(Default)]
 pub(super) struct Values {
-    definitions: Vec<i16>,
-    /// The places in `definitions` at which a list starts, and those just after it.
-    lists: Vec<(u32, u32)>,
-    numbers: Vec<i64>,
+    /// Most columns have no nulls, so a plain value gets its level only when something else follows.
+    levels: Vec<Levels>,
+    /// How many of the values have theirs.
+    with_levels: usize,
+    pub numbers: Vec<i64>,
     /// Strings or binary values, back to back. One that repeats the last is only counted.
     bytes: Vec<u8>,
     runs: Vec<Run>,
+    string_count: usize,
+}
+
+/// Cells or elements in a row that have the same levels.
+#[derive(Clone, Copy)]
+pub(super) struct Levels {
+    pub definition: u8,
+    /// 1 for an element that is not the first of its list.
+    pub repetition: u8,
+    pub count: u32,
 }
 
 struct Run {
-    start: usize,
-    count: usize,
+    start: u32,
+    /// How many strings come before it.
+    first: u32,
 }
 
 impl Cells for Values {
-    #[inline]
+    fn new(_: Type) -> Self {
+        Self::default()
+    }
+
+    fn append(&mut self, other: &mut Self) {
+        if !other.levels.is_empty() {
+            self.levels();
+            other
+                .levels()
+                .iter()
+                .for_each(|it| self.add_levels(it.definition, it.repetition, it.count as usize));
+            self.with_levels += other.count();
+        }
+        self.numbers.append(&mut other.numbers);
+        let (start, first) = (self.bytes.len() as u32, self.string_count as u32);
+        self.runs.extend(
+            other
+                .runs
+                .drain(..)
+                .map(|run| Run { start: start + run.start, first: first + run.first }),
+        );
+        self.bytes.append(&mut other.bytes);
+        self.string_count += std::mem::take(&mut other.string_count);
+        other.levels.clear();
+        other.with_levels = 0;
+    }
+
+    // Inlined together with `Origin::read`, no `Cell` is built in memory.
+    #[inline(always)]
     fn push(&mut self, cell: Cell) {
         match cell {
-            Cell::Null => return self.definitions.push(NULL),
             Cell::Number(number) => self.numbers.push(number as i64),
-            Cell::Text(text) => self.push_text(text),
-            Cell::Bytes(bytes) => self.push_bytes(bytes),
-            list => return self.push_list(list),
+            Cell::Text(text) => self.push_string(text, true),
+            other => self.push_other(other),
         }
-        self.definitions.push(PRESENT);
     }
 }
 
 impl Values {
+    /// Leaves room for as much again, which spares the copying as it grows.
+    pub fn take(&mut self) -> Self {
+        let numbers = Vec::with_capacity(self.numbers.len());
+        std::mem::replace(self, Self { numbers, ..Self::default() })
+    }
+
     /// The memory that it takes.
     pub fn size(&self) -> usize {
-        let Self { definitions, lists, numbers, bytes, runs } = self;
-        2 * definitions.capacity()
-            + 8 * (lists.capacity() + numbers.capacity())
+        let Self { levels, numbers, bytes, runs, .. } = self;
+        8 * (levels.capacity() + numbers.len() + runs.capacity())
             + bytes.capacity()
-            + size_of::<Run>() * runs.capacity()
+            + 2 * self.string_count
     }
 
     pub fn is_empty(&self) -> bool {
-        self.definitions.is_empty()
+        self.levels.is_empty() && self.count() == 0
     }
 
-    fn push_list(&mut self, list: Cell) {
-        let (start, numbers) = (self.definitions.len(), self.numbers.len());
-        match list {
+    /// How many values there are, without the nulls.
+    pub fn count(&self) -> usize {
+        self.numbers.len() + self.string_count
+    }
+
+    pub fn levels(&mut self) -> &[Levels] {
+        let plain = self.count() - self.with_levels;
+        self.add_levels(PRESENT, 0, plain);
+        &self.levels
+    }
+
+    /// Each string, and how many times in a row it comes.
+    pub fn strings(&self) -> impl Iterator<Item = (&[u8], usize)> + Clone {
+        let nexts = self.runs.iter().skip(1).map(|run| (run.start as usize, run.first as usize));
+        let nexts = nexts.chain([(self.bytes.len(), self.string_count)]);
+        (self.runs.iter().zip(nexts)).map(|(run, (end, after))| {
+            (&self.bytes[run.start as usize..end], after - run.first as usize)
+        })
+    }
+
+    fn add_levels(&mut self, definition: u8, repetition: u8, count: usize) {
+        self.with_levels = self.count();
+        match self.levels.last_mut() {
+            _ if count == 0 => {}
+            Some(last) if (last.definition, last.repetition) == (definition, repetition) => {
+                last.count += count as u32
+            }
+            _ => self.levels.push(Levels { definition, repetition, count: count as u32 }),
+        }
+    }
+
+    #[inline(never)]
+    fn push_other(&mut self, cell: Cell) {
+        if let Cell::Bytes(bytes) = cell {
+            return self.push_string(bytes, false);
+        }
+        self.levels();
+        let mut repetition = 0;
+        let mut element = |cell| {
+            let definition = if matches!(cell, Cell::Null) { NULL_ELEMENT } else { ELEMENT };
+            if definition == ELEMENT {
+                self.push(cell);
+            }
+            self.add_levels(definition, std::mem::replace(&mut repetition, 1), 1);
+        };
+        fn text(text: Option<&[u8]>) -> Cell<'_> {
+            text.map_or(Cell::Null, Cell::Text)
+        }
+        match cell {
             Cell::Array(array) => {
-                self.numbers.extend(array.iter().filter_map(Value::as_bits).map(|n| n as i64))
+                array.iter().filter_map(Value::as_bits).map(Cell::Number).for_each(element)
             }
-            Cell::Addresses(addresses) => self.numbers.extend(addresses.iter().map(|n| *n as i64)),
-            Cell::Names(joined) => names(joined).for_each(|name| self.push_element(name)),
-            Cell::Strings(strings) => strings.iter().for_each(|text| self.push_element(text)),
-            _ => {}
+            Cell::Addresses(addresses) => {
+                addresses.iter().for_each(|it| element(Cell::Number(*it)))
+            }
+            Cell::Names(joined) => names(joined).map(text).for_each(element),
+            Cell::Strings(strings) => strings.iter().map(text).for_each(element),
+            _ => return self.add_levels(NULL, 0, 1),
         }
-        self.definitions.extend(std::iter::repeat_n(ELEMENT, self.numbers.len() - numbers));
-        if self.definitions.len() == start {
-            self.definitions.push(PRESENT);
+        if repetition == 0 {
+            self.add_levels(PRESENT, 0, 1);
         }
-        self.lists.push((start as u32, self.definitions.len() as u32));
     }
 
-    fn push_element(&mut self, text: Option<&[u8]>) {
-        self.definitions.push(if text.is_some() { ELEMENT } else { NULL_ELEMENT });
-        text.into_iter().for_each(|text| self.push_text(text));
-    }
-
-    #[inline]
-    fn push_text(&mut self, text: &[u8]) {
-        if text.is_ascii() { self.push_bytes(text) } else { self.push_bytes(&as_utf8(text)) }
-    }
-
-    #[inline]
-    fn push_bytes(&mut self, bytes: &[u8]) {
+    fn push_string(&mut self, string: &[u8], is_text: bool) {
         // An empty vector has no real address, and `memcmp` is very slow at one that is not mapped.
-        let is_same = |last: &[u8]| last.len() == bytes.len() && (last.is_empty() || last == bytes);
-        match self.runs.last_mut() {
-            Some(run) if is_same(&self.bytes[run.start..]) => run.count += 1,
-            _ => {
-                self.runs.push(Run { start: self.bytes.len(), count: 1 });
-                self.bytes.extend_from_slice(bytes);
+        let is_same =
+            |last: &[u8]| last.len() == string.len() && (last.is_empty() || last == string);
+        let is_plain = !is_text || string.is_ascii();
+        if !is_plain
+            || !self.runs.last().is_some_and(|run| is_same(&self.bytes[run.start as usize..]))
+        {
+            self.runs.push(Run { start: self.bytes.len() as u32, first: self.string_count as u32 });
+            match is_plain {
+                true => self.bytes.extend_from_slice(string),
+                false => self.bytes.extend(as_utf8(string)),
             }
         }
-    }
-
-    pub fn write(mut self, is_list: bool, writer: &mut ColumnWriter) -> Result<()> {
-        let mut repetitions = vec![0; if is_list { self.definitions.len() } else { 0 }];
-        for (start, end) in self.lists {
-            repetitions[start as usize + 1..end as usize].fill(1);
-        }
-        let (definitions, repetitions) =
-            (Some(&self.definitions[..]), is_list.then_some(&repetitions[..]));
-        match writer {
-            ColumnWriter::Int64ColumnWriter(writer) => {
-                writer.write_batch(&self.numbers, definitions, repetitions)?;
-            }
-            ColumnWriter::ByteArrayColumnWriter(writer) => {
-                let len = self.bytes.len();
-                // This gives empty strings a real address; see `push_bytes`.
-                self.bytes.push(0);
-                let mut values = Vec::with_capacity(self.definitions.len());
-                let mut rest = Bytes::from(self.bytes);
-                let ends = self.runs.iter().skip(1).map(|run| run.start).chain([len]);
-                for (run, end) in self.runs.iter().zip(ends) {
-                    let value = ByteArray::from(rest.split_to(end - run.start));
-                    values.extend(std::iter::repeat_n(value, run.count));
-                }
-                writer.write_batch(&values, definitions, repetitions)?;
-            }
-            _ => unreachable!("the schema has only these two types"),
-        }
-        Ok(())
+        self.string_count += 1;
     }
 }
