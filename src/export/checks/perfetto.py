@@ -47,7 +47,7 @@ def answers(trace: str) -> dict[str, list[tuple[str, ...]]]:
 
 
 def check(trace: str) -> tuple[str, list[str]]:
-    found, counts, turns, new_tasks = answers(trace), collections.Counter[str](), set(), set()
+    found, counts, turns, new_tasks = answers(trace), collections.Counter[str](), set[tuple[str, ...]](), set()
     for record in lines("export", "json", trace):
         counts[{None: "gaps", "sched_switch": "switches"}.get(record.get("event"), "events")] += 1
         if record.get("event") == "sched_switch" and record["cpu"] is not None:
