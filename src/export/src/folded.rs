@@ -26,6 +26,7 @@ pub(crate) fn draw(stacks: &Stacks, title: &str, out: impl Write) -> io::Result<
     options.deterministic = true;
     // With the root at the bottom, one deep stack would push all the rest off the first screen.
     options.direction = flamegraph::Direction::Inverted;
+    options.text_truncate_direction = flamegraph::TextTruncateDirection::Right;
     let mut out = io::BufWriter::new(out);
     flamegraph::from_lines(&mut options, lines.iter().map(String::as_str), &mut out)?;
     out.flush()

@@ -50,7 +50,7 @@ fn each_kind_has_a_table_with_typed_columns() {
 
 #[test]
 fn a_long_table_has_several_row_groups_in_order() {
-    const COUNT: i64 = 150_000;
+    const COUNT: i64 = 250_000;
     let (path, _folder) = saved(export(&open(samples::ticks(COUNT as u64))), Format::Parquet);
     let ticks = table(&path, "test.tick");
     let groups = ticks.metadata().row_groups();
