@@ -11,7 +11,7 @@ use crate::parallel::lock;
 /// Lets any thread decompress the parts of a trace.dat that a pass will need next; made by
 /// [`Records::unpacker`](crate::Records::unpacker). What no thread has done, the pass does itself.
 ///
-/// Decompression is half the work of a pass. [`Records::map_batches`](crate::Records::map_batches)
+/// Decompression is much of the work of a pass. [`Records::map_batches`](crate::Records::map_batches)
 /// shares it out in this way; with [`map_in_order`](crate::map_in_order), call
 /// [`run`](Self::run) in `convert`.
 #[derive(Clone, Default)]
