@@ -96,7 +96,8 @@ pub fn btf(input: &[u8]) {
     let (split, files) = (split.to_vec(), ["test".into(), "other".into()]);
     let configuration = Configuration { hz: Some(300), ..Configuration::default() };
     let facts = Facts::new(configuration, &files, Box::new(move |_| Ok(Ok(split.clone()))));
-    let kernel = Kernel { btf: Some(btf), facts: Some(facts), ..Kernel::new(machine) };
+    let mut kernel = Kernel::new(machine);
+    (kernel.btf, kernel.facts) = (Some(btf), Some(facts));
     Program::compile(&event, &kernel).print(record, &kernel, &mut Vec::new());
 }
 
