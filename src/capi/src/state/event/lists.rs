@@ -1,5 +1,6 @@
 //! The sorted arrays of all events that C asks for.
 
+use std::cmp::Ordering;
 use std::ffi::c_int;
 use std::ptr::null_mut;
 
@@ -19,15 +20,22 @@ pub(super) struct Lists {
     content: Option<(usize, c_int)>,
 }
 
+// The sort would have dozens of copies of it, which are 50 KB of the library.
+#[inline(never)]
+fn compare(one: &Event, other: &Event, is_by_name: bool) -> Ordering {
+    let [one, other] = [one, other].map(|Event { format, index, .. }| match is_by_name {
+        true => (&format.name, &format.system, format.id, index),
+        false => (&format.system, &format.name, format.id, index),
+    });
+    one.cmp(&other)
+}
+
 impl EventTable {
     fn sorted(&self, order: c_int) -> Result<Vec<&Event>, OutOfMemory> {
         let mut events = memory::collect(self.in_id_order()?)?;
-        if order == TEP_EVENT_SORT_SYSTEM as c_int {
-            events
-                .sort_unstable_by_key(|e| (&e.format.system, &e.format.name, e.format.id, e.index));
-        } else if order == TEP_EVENT_SORT_NAME as c_int {
-            events
-                .sort_unstable_by_key(|e| (&e.format.name, &e.format.system, e.format.id, e.index));
+        let is_by_name = order == TEP_EVENT_SORT_NAME as c_int;
+        if is_by_name || order == TEP_EVENT_SORT_SYSTEM as c_int {
+            events.sort_unstable_by(|one, other| compare(one, other, is_by_name));
         }
         Ok(events)
     }
