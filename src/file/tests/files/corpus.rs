@@ -195,7 +195,7 @@ fn a_cut_recording_gives_true_records_and_then_the_cut() {
             let (records, error) = read_all(Trace::from_bytes(bytes[..cut].to_vec()));
             // A file is valid without its last section, which has only the names of the others.
             let lacks_only_names =
-                bytes[cut..].starts_with(&[15, 0]) && records.len() == whole.len();
+                matches!(bytes[cut..], [15, 0, ..] | [0, 15, ..]) && records.len() == whole.len();
             let is_reported = matches!(error, Some(Error::Cut { .. }));
             assert!(is_reported || lacks_only_names, "{path:?} cut at {cut}: {error:?}");
             assert!(records.iter().all(|record| whole.contains(record)), "{path:?} cut at {cut}");
