@@ -11,6 +11,16 @@ const SECTION_HEADER: usize = 16;
 const PAGE_HEADER: usize = 16;
 const LAST_OPTION: u64 = 0;
 const BUFFER_OPTION: u64 = 3;
+/// What the old data becomes, since a reader would report records that no CPU has.
+const UNKNOWN_SECTION: u64 = 0x7fff;
+
+struct Buffer {
+    /// Where its option has the offset of its section.
+    option: usize,
+    /// Where each CPU's number, offset and size stand.
+    entries: Vec<usize>,
+    page_size: usize,
+}
 
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
@@ -24,13 +34,21 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     // The new data follows a copy of the file, whose tables are made to point to it.
     let mut new = old.clone();
-    for (entry, page_size) in cpu_entries(&old) {
-        let data = repeated(&old[number(&old, entry + 4, 8) as usize..], page_size, times)?;
-        let offset = new.len().next_multiple_of(page_size);
-        new.resize(offset, 0);
-        new.extend(&data);
-        put(&mut new, entry + 4, 8, offset as u64);
-        put(&mut new, entry + 12, 8, data.len() as u64);
+    for Buffer { option, entries, page_size } in buffers(&old) {
+        let (old_section, section) = (number(&old, option, 8) as usize, new.len());
+        new.extend(&old[old_section..][..SECTION_HEADER]);
+        put(&mut new, option, 8, section as u64);
+        put(&mut new, old_section, 2, UNKNOWN_SECTION);
+        for entry in entries {
+            let data = repeated(&old[number(&old, entry + 4, 8) as usize..], page_size, times)?;
+            let offset = new.len().next_multiple_of(page_size);
+            new.resize(offset, 0);
+            new.extend(&data);
+            put(&mut new, entry + 4, 8, offset as u64);
+            put(&mut new, entry + 12, 8, data.len() as u64);
+        }
+        let size = new.len() - section - SECTION_HEADER;
+        put(&mut new, section + 8, 8, size as u64);
     }
     Ok(std::fs::write(output, new)?)
 }
@@ -48,9 +66,8 @@ fn after_names(file: &[u8], at: usize) -> usize {
     at + file[at..].split_inclusive(|&byte| byte == 0).take(2).map(<[u8]>::len).sum::<usize>()
 }
 
-/// Where each CPU's number, offset and size stand, with the size of its pages.
-fn cpu_entries(file: &[u8]) -> Vec<(usize, usize)> {
-    let mut entries = Vec::new();
+fn buffers(file: &[u8]) -> Vec<Buffer> {
+    let mut all = Vec::new();
     let mut at = number(file, after_names(file, 18), 8) as usize + SECTION_HEADER;
     while at != SECTION_HEADER {
         let (id, data) = (number(file, at, 2), at + 6);
@@ -60,11 +77,11 @@ fn cpu_entries(file: &[u8]) -> Vec<(usize, usize)> {
         } else if id == BUFFER_OPTION {
             let sizes = after_names(file, data + 8);
             let (page_size, cpus) = (number(file, sizes, 4), number(file, sizes + 4, 4));
-            entries
-                .extend((0..cpus as usize).map(|cpu| (sizes + 8 + 20 * cpu, page_size as usize)));
+            let entries = (0..cpus as usize).map(|cpu| sizes + 8 + 20 * cpu).collect();
+            all.push(Buffer { option: data, entries, page_size: page_size as usize });
         }
     }
-    entries
+    all
 }
 
 /// A CPU's data, which is a count and that many compressed chunks, `times` over.
