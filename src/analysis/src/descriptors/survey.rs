@@ -40,12 +40,12 @@ impl<'t> Survey<'t> {
     }
 
     /// Whether it has seen any system call that could have descriptors.
-    pub fn has_calls(&self) -> bool {
+    fn has_calls(&self) -> bool {
         self.seen.values().flatten().any(|kind| self.decoder.is_call(kind))
     }
 
     /// Whether it has seen any event with the path that a file is opened by.
-    pub fn has_paths(&self) -> bool {
+    fn has_paths(&self) -> bool {
         self.seen.values().flatten().any(|kind| self.decoder.has_paths(kind))
     }
 
