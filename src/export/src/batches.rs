@@ -31,6 +31,17 @@ impl<'t> Batch<'t> {
         self.records[self.done..].iter().zip(descriptors)
     }
 
+    /// The position of the first of those.
+    pub fn position(&self) -> usize {
+        self.done
+    }
+
+    /// The record at a position.
+    #[inline]
+    pub fn get(&self, position: usize) -> (&Record<'t>, &Descriptors) {
+        (&self.records[position], self.descriptors.get(position).unwrap_or(Descriptors::NONE))
+    }
+
     /// Keeps the records for which `keep` holds, and asks it in their order.
     pub fn retain(&mut self, mut keep: impl FnMut(&Record<'t>, &Descriptors) -> bool) {
         let mut all = std::mem::take(&mut self.descriptors).into_iter();
@@ -118,10 +129,27 @@ impl<'t> Batches<'t> {
         encode: impl Fn(&Record<'t>, &Descriptors, &mut Buffer) -> usize + Sync,
         write: impl FnMut(&mut Buffer) -> Result<(), Error> + Send,
     ) -> Result<(), Error> {
+        let convert = |batch: &mut Batch<'t>, buffer: &mut Buffer| {
+            batch.encode(|record, own| encode(record, own, buffer) >= MOST_ENCODED)
+        };
+        self.convert(convert, write)
+    }
+
+    /// As [`Self::encode`], a batch at a time.
+    pub fn convert<Buffer: Default>(
+        &mut self,
+        convert: impl Fn(&mut Batch<'t>, &mut Buffer) -> Converted + Sync,
+        write: impl FnMut(&mut Buffer) -> Result<(), Error> + Send,
+    ) -> Result<(), Error> {
         let unpacker = self.unpacker();
         let convert = |batch: &mut Batch<'t>, buffer: &mut Buffer| {
             unpacker.run();
-            batch.encode(|record, own| encode(record, own, buffer) >= MOST_ENCODED)
+            let converted = convert(batch, buffer);
+            if converted == Converted::All {
+                // `fill` would drop them while the other threads wait.
+                batch.records.clear();
+            }
+            converted
         };
         let is_live = self.records.trace().info().container == Container::Source;
         map_in_order_on(

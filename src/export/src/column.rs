@@ -1,7 +1,9 @@
 //! One value of an exported event: its name, its type and where it comes from.
 
 use tep_analysis::descriptors::Descriptors;
-use tep_file::{Array, Event, Field, FieldKind, Location, Meaning, Sample, Strings, Value};
+use tep_file::{
+    Array, Event, Field, FieldKind, Location, Meaning, NumberReader, Sample, Strings, Value,
+};
 
 /// The type of a number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,7 +51,7 @@ impl Type {
 }
 
 /// A value of the column's [`Type`]. Numbers have their signs extended.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 #[allow(missing_docs)]
 pub enum Cell<'a> {
     Null,
@@ -102,13 +104,43 @@ pub(crate) struct Column<'t> {
     pub name: String,
     pub kind: Type,
     pub origin: Origin<'t>,
+    /// For a field that is a number, as most are.
+    pub number: Option<NumberReader>,
+}
+
+impl<'t> Column<'t> {
+    pub fn new(name: String, kind: Type, origin: Origin<'t>) -> Self {
+        let number = match origin {
+            Origin::Common(field) | Origin::Field(field) => field.number_reader(),
+            _ => None,
+        };
+        Self { name, kind, origin, number }
+    }
+
+    /// Text that has to be put together goes in `scratch`.
+    #[inline]
+    pub fn read<'a>(&self, row: Row<'a>, scratch: &'a mut Vec<u8>) -> Cell<'a> {
+        match self.number.as_ref().and_then(|number| number.read(row.bytes)) {
+            Some(number) => Cell::Number(number),
+            None => self.origin.read(row, scratch),
+        }
+    }
 }
 
 /// An event with what is needed to read its columns.
 #[derive(Clone, Copy)]
 pub(crate) struct Row<'a> {
     pub event: &'a Event<'a>,
+    /// The event's, which are slow to find anew for each column.
+    pub bytes: &'a [u8],
     pub descriptors: &'a Descriptors,
+}
+
+impl<'a> Row<'a> {
+    #[inline]
+    pub fn new(event: &'a Event<'a>, descriptors: &'a Descriptors) -> Self {
+        Self { event, bytes: event.bytes(), descriptors }
+    }
 }
 
 /// What perf records beside a payload.
@@ -181,21 +213,24 @@ impl Origin<'_> {
     }
 
     fn derive<'a>(&self, row: Row<'a>, scratch: &'a mut Vec<u8>) -> Cell<'a> {
-        let Row { event, descriptors } = row;
+        let Row { event, descriptors, .. } = row;
         scratch.clear();
         let cell = match self {
-            Self::Name(meaning) => match event.value(meaning.field()) {
-                Ok(Value::Array(array)) => {
+            Self::Name(meaning) => match event.bits(meaning.field()) {
+                Some(number) => {
+                    meaning.write_name(event, Value::Unsigned(number), scratch);
+                    (!scratch.is_empty()).then_some(Cell::Text(scratch))
+                }
+                None => {
+                    let Ok(Value::Array(array)) = event.value(meaning.field()) else {
+                        return Cell::Null;
+                    };
                     for element in array.iter() {
                         meaning.write_name(event, element, scratch);
                         scratch.push(0);
                     }
                     Some(Cell::Names(scratch))
                 }
-                value => value.ok().and_then(|value| {
-                    meaning.write_name(event, value, scratch);
-                    (!scratch.is_empty()).then_some(Cell::Text(scratch))
-                }),
             },
             Self::Text => {
                 event.write_text(scratch);

@@ -6,6 +6,7 @@
 use std::io::Write;
 
 use tep_analysis::descriptors::Descriptors;
+use tep_bytes::digits::{EIGHT_DIGITS, decimal_lanes, decimal_text, leading_zeros};
 use tep_file::{Event, EventType, Lost, Record, Value};
 
 use crate::Error;
@@ -35,7 +36,7 @@ pub(crate) fn write<'t>(
                 put_place(event.time(), event.cpu(), &buffers[event.buffer()], lines);
                 let kind = event.event_type();
                 let template = templates.get_or_init(kind, || Box::new(Template::new(plans, kind)));
-                template.put(Row { event, descriptors }, scratch, lines);
+                template.put(Row::new(event, descriptors), scratch, lines);
             }
             Record::Lost(lost) => put_lost(lost, &buffers[lost.buffer], lines),
             _ => {}
@@ -115,7 +116,10 @@ impl<'t> Template<'t> {
     fn put(&self, row: Row, scratch: &mut Vec<u8>, out: &mut Vec<u8>) {
         for Member { before, column } in &self.fixed {
             before.put(out);
-            put_cell(column.origin.read(row, scratch), column.kind, out);
+            match column.number.as_ref().and_then(|number| number.read(row.bytes)) {
+                Some(number) => put_cell(Cell::Number(number), column.kind, out),
+                None => put_cell(column.origin.read(row, scratch), column.kind, out),
+            }
         }
         self.after_fixed.put(out);
         if !self.names.is_empty() {
@@ -174,7 +178,7 @@ fn put_object(key: &[u8], out: &mut Vec<u8>, put_members: impl FnOnce(&mut Vec<u
 #[inline]
 fn put_present(members: &[Member], row: Row, scratch: &mut Vec<u8>, out: &mut Vec<u8>) {
     for Member { before, column } in members {
-        let cell = column.origin.read(row, scratch);
+        let cell = column.read(row, scratch);
         if !matches!(cell, Cell::Null) {
             before.put(out);
             put_cell(cell, column.kind, out);
@@ -233,15 +237,49 @@ fn put_lost(lost: &Lost, buffer: &[u8], out: &mut Vec<u8>) {
 #[inline]
 fn put_unsigned_or_null(number: Option<u64>, out: &mut Vec<u8>) {
     match number {
-        Some(digit @ ..10) => out.push(b'0' + digit as u8),
         Some(number) => put_number(number, out),
         None => out.extend_from_slice(b"null"),
     }
 }
 
 #[inline]
-fn put_number(number: impl itoa::Integer, out: &mut Vec<u8>) {
-    out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+fn put_number(number: u64, out: &mut Vec<u8>) {
+    match number {
+        ..10 => out.push(b'0' + number as u8),
+        _ => put_digits(number, out),
+    }
+}
+
+/// Eight digits at a time, since a copy of a fixed size needs no call.
+fn put_digits(number: u64, out: &mut Vec<u8>) {
+    let put_first = |part: u64, out: &mut Vec<u8>| {
+        let lanes = decimal_lanes(part as u32);
+        let end = out.len() + 8 - leading_zeros(lanes);
+        out.extend_from_slice(&decimal_text(lanes, leading_zeros(lanes)));
+        out.truncate(end);
+    };
+    let put_last = |part: u64, out: &mut Vec<u8>| {
+        out.extend_from_slice(&decimal_text(decimal_lanes((part % EIGHT_DIGITS) as u32), 0));
+    };
+    if number < EIGHT_DIGITS {
+        return put_first(number, out);
+    }
+    let high = number / EIGHT_DIGITS;
+    if high < EIGHT_DIGITS {
+        put_first(high, out);
+    } else {
+        put_first(high / EIGHT_DIGITS, out);
+        put_last(high, out);
+    }
+    put_last(number, out);
+}
+
+#[inline]
+fn put_signed(number: i64, out: &mut Vec<u8>) {
+    if number < 0 {
+        out.push(b'-');
+    }
+    put_number(number.unsigned_abs(), out);
 }
 
 // Inlined together with `Origin::read`, it saves 5% of the instructions of `tep export json`.
@@ -251,14 +289,14 @@ fn put_cell(cell: Cell, kind: Type, out: &mut Vec<u8>) {
         Cell::Null => out.extend_from_slice(b"null"),
         Cell::Number(number) => match kind {
             Type::Number(Integer { signed: true, .. }) if (number as i64) < 0 => {
-                put_number(number as i64, out);
+                put_signed(number as i64, out);
             }
-            _ => put_unsigned_or_null(Some(number), out),
+            _ => put_number(number, out),
         },
         Cell::Text(text) => put_text(text, out),
         Cell::Bytes(bytes) => put_hex(bytes, out),
         Cell::Array(array) => put_list(array.iter(), out, |element, out| match element {
-            Value::Signed(number) => put_number(number, out),
+            Value::Signed(number) => put_signed(number, out),
             other => put_unsigned_or_null(other.as_u64(), out),
         }),
         Cell::Addresses(addresses) => put_list(addresses.iter().copied(), out, put_number),

@@ -1,9 +1,9 @@
 //! What a table has beside an event's own columns, whether it is written as Parquet or kept in
 //! memory. `docs/parquet.md` is the contract.
 
-use tep_file::{Info, Lost};
+use tep_file::Info;
 
-use crate::column::{Cell, Column, Integer, Origin, Type};
+use crate::column::{Column, Integer, Origin, Type};
 use crate::json::hex_digits;
 use crate::plan::PLACE_NAMES;
 
@@ -19,25 +19,6 @@ const PLACE_TYPES: [Type; 5] = [Type::Text, SIGNED, SIGNED, SIGNED, Type::Text];
 pub(crate) const INDEX: usize = 1;
 
 const REPLACEMENT: &[u8] = "\u{fffd}".as_bytes();
-
-/// The first columns of each record's row.
-pub(crate) struct Place<'a> {
-    pub host: Option<&'a str>,
-    pub time: u64,
-    pub cpu: Option<u32>,
-    pub buffer: usize,
-}
-
-impl Place<'_> {
-    /// Gives `put` each cell but the [`INDEX`], with the number of its column.
-    #[inline]
-    pub fn put(&self, info: &Info, mut put: impl FnMut(usize, Cell)) {
-        put(0, self.host.map_or(Cell::Null, |host| Cell::Text(host.as_bytes())));
-        put(2, Cell::Number(self.time));
-        put(3, self.cpu.map_or(Cell::Null, |cpu| Cell::Number(cpu.into())));
-        put(4, Cell::Text(info.buffers[self.buffer].name.as_bytes()));
-    }
-}
 
 fn after_place(own: impl IntoIterator<Item = (String, Type)>) -> Vec<(String, Type)> {
     PLACE_NAMES.into_iter().map(String::from).zip(PLACE_TYPES).chain(own).collect()
@@ -63,14 +44,6 @@ fn type_in_table(column: &Column) -> Type {
 
 pub(crate) fn gap_columns() -> Vec<(String, Type)> {
     after_place([("count".into(), UNSIGNED), ("since".into(), SIGNED)])
-}
-
-/// Gives `put` the cells that follow a gap's [`Place`].
-pub(crate) fn put_gap(lost: &Lost, mut put: impl FnMut(usize, Cell)) {
-    let own = [lost.count, Some(lost.since).filter(|since| *since != 0)];
-    for (value, column) in own.into_iter().zip(PLACE_NAMES.len()..) {
-        put(column, value.map_or(Cell::Null, Cell::Number));
-    }
 }
 
 /// The metadata of every table.

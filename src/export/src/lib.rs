@@ -30,6 +30,7 @@ mod output;
 mod parquet;
 mod perfetto;
 mod plan;
+mod rows;
 pub mod stat;
 pub mod tables;
 

@@ -33,8 +33,7 @@ impl<'t> Plans<'t> {
         let meaning_of = |field| schema.meaning(field).expect("`kind` is of this trace");
         let mut names = UniqueNames::default();
         PLACE_NAMES.into_iter().for_each(|name| drop(names.claim(name)));
-        let mut column =
-            |name: &str, kind, origin| Column { name: names.claim(name), kind, origin };
+        let mut column = |name: &str, kind, origin| Column::new(names.claim(name), kind, origin);
         let mut columns = vec![
             column("common_pid", Type::Number(Integer::I32), Origin::Pid),
             column("common_comm", Type::Text, Origin::Comm),

@@ -1,14 +1,15 @@
 //! The tables of events and of spans, a cell at a time, for Parquet and for callers that keep them in
 //! memory.
 
-use tep_analysis::descriptors::Descriptors;
 use tep_analysis::spans::{Attribute, Kind, Kinds, Options, Spans, Value, ValueType};
 use tep_analysis::stat::LeftOut;
-use tep_file::{EventType, Record, TypeMap};
+use tep_file::{EventType, TypeMap};
 
-use crate::column::{Cell, Row, Type};
-use crate::layout::{self, INDEX, Place, SIGNED, UNSIGNED};
+use crate::batches::Batch;
+use crate::column::{Cell, Type};
+use crate::layout::{self, INDEX, SIGNED, UNSIGNED};
 use crate::plan::{PLACE_NAMES, PerKind};
+use crate::rows::{Origins, Rows};
 use crate::{Error, Export};
 
 /// What a table holds.
@@ -45,72 +46,18 @@ pub trait Cells {
     /// Appends one.
     fn push(&mut self, cell: Cell);
 
+    /// Appends one several times.
+    fn repeat(&mut self, cell: Cell, times: usize) {
+        (0..times).for_each(|_| self.push(cell));
+    }
+
+    /// Appends numbers.
+    fn push_numbers(&mut self, numbers: impl ExactSizeIterator<Item = u64>) {
+        numbers.for_each(|number| self.push(Cell::Number(number)));
+    }
+
     /// Moves all of `other`'s to its end.
     fn append(&mut self, other: &mut Self);
-}
-
-/// The rows that one thread has made of a batch. They lack `common_index`, which depends on the
-/// batches before.
-struct Rows<'t, C> {
-    pieces: Vec<Piece<'t, C>>,
-    /// Where each kind's piece is, by its [`slot`].
-    positions: Vec<Option<usize>>,
-    count: u64,
-    /// At least the bytes that they take.
-    size: usize,
-    scratch: Vec<u8>,
-}
-
-/// The rows of one table.
-struct Piece<'t, C> {
-    /// `None` for the gaps.
-    kind: Option<&'t EventType>,
-    cells: Vec<C>,
-    /// Each row's place in the batch.
-    places: Vec<u64>,
-}
-
-fn slot(kind: Option<&EventType>) -> usize {
-    kind.map_or(0, |kind| kind.index() + 1)
-}
-
-impl<C> Default for Rows<'_, C> {
-    fn default() -> Self {
-        let (pieces, positions, count, size, scratch) = Default::default();
-        Self { pieces, positions, count, size, scratch }
-    }
-}
-
-impl<'t, C: Cells> Rows<'t, C> {
-    /// Starts a row, and gives the columns for its cells.
-    #[inline]
-    fn add(
-        &mut self,
-        kind: Option<&'t EventType>,
-        columns: impl FnOnce() -> Vec<(String, Type)>,
-    ) -> (&mut [C], &mut Vec<u8>) {
-        self.positions.resize(self.positions.len().max(slot(kind) + 1), None);
-        let position = *self.positions[slot(kind)].get_or_insert_with(|| {
-            let cells = columns().into_iter().map(|(_, kind)| C::new(kind)).collect();
-            self.pieces.push(Piece { kind, cells, places: Vec::new() });
-            self.pieces.len() - 1
-        });
-        let piece = &mut self.pieces[position];
-        piece.places.push(self.count);
-        self.count += 1;
-        (&mut piece.cells, &mut self.scratch)
-    }
-
-    /// Keeps the memory of only those pieces that had rows, so that it stays small.
-    fn clear(&mut self) {
-        self.pieces.iter().for_each(|piece| self.positions[slot(piece.kind)] = None);
-        self.pieces.retain(|piece| !piece.places.is_empty());
-        for (position, piece) in self.pieces.iter_mut().enumerate() {
-            self.positions[slot(piece.kind)] = Some(position);
-            piece.places.clear();
-        }
-        (self.count, self.size) = (0, 0);
-    }
 }
 
 /// What became of a pass.
@@ -138,7 +85,8 @@ impl<'t> Export<'t> {
         let (host, (plans, mut batches)) = (host.as_deref(), self.start());
         let (schema, gaps) = (plans.trace.schema(), layout::gap_columns());
         let own_columns = PerKind::lazy(schema);
-        let columns_of = |kind| &**own_columns.get_or_init(kind, || Box::new(plans.columns(kind)));
+        let columns_of =
+            |kind| &own_columns.get_or_init(kind, || Box::new(plans.columns(kind)))[..];
         let (mut numbers, mut count) = (TypeMap::new(schema, |_| None), first);
         let mut number_of = |kind, sink: &mut S| {
             *numbers[kind].get_or_insert_with(|| {
@@ -150,47 +98,24 @@ impl<'t> Export<'t> {
         sink.add_table(Content::Gaps, gaps.clone());
         kinds.iter().for_each(|kind| _ = number_of(*kind, sink));
 
-        let convert = |record: &Record<'t>,
-                       descriptors: &Descriptors,
-                       rows: &mut Rows<'t, S::Column>| {
-            let place = |cpu| Place { host, time: record.time(), cpu, buffer: record.buffer() };
-            match record {
-                Record::Event(event) => {
-                    let (kind, row) = (event.event_type(), Row { event, descriptors });
-                    let columns = columns_of(kind);
-                    // Fields can overlap, so each could be as large as the record.
-                    rows.size += columns.len() * (event.bytes().len() + 16);
-                    let (cells, scratch) = rows.add(Some(kind), || layout::event_columns(columns));
-                    place(event.cpu()).put(info, |column, cell| cells[column].push(cell));
-                    for (column, cells) in columns.iter().zip(&mut cells[PLACE_NAMES.len()..]) {
-                        cells.push(column.origin.read(row, scratch));
-                    }
-                }
-                Record::Lost(lost) => {
-                    let (cells, _) = rows.add(None, || gaps.clone());
-                    place(lost.cpu).put(info, |column, cell| cells[column].push(cell));
-                    layout::put_gap(lost, |column, cell| cells[column].push(cell));
-                }
-                _ => {}
-            }
-            rows.size
+        let convert = |batch: &mut Batch<'t>, rows: &mut Rows<'t, S::Column>| {
+            rows.convert(batch, Origins { host, info, gaps: &gaps, columns_of })
         };
         let (mut index, mut added) = (0, 0);
-        batches.encode(convert, |rows| {
+        batches.convert(convert, |rows| {
             // Tables get their numbers in the order of their first rows, whichever thread made those.
             let mut pieces =
                 Vec::from_iter(rows.pieces.iter_mut().filter(|it| !it.places.is_empty()));
-            pieces.sort_unstable_by_key(|piece| piece.places[0]);
+            pieces.sort_unstable_by_key(|piece| piece.places[0].row);
             for piece in pieces {
                 let table = piece.kind.map_or(first, |kind| number_of(kind, sink));
                 let cells = sink.columns(table);
                 cells.iter_mut().zip(&mut piece.cells).for_each(|(all, more)| all.append(more));
-                piece
-                    .places
-                    .iter()
-                    .for_each(|place| cells[INDEX].push(Cell::Number(index + place)));
+                cells[INDEX]
+                    .push_numbers(piece.places.iter().map(|place| index + u64::from(place.row)));
             }
-            (index, added) = (index + rows.count, added + rows.size + 100 * rows.pieces.len());
+            (index, added) =
+                (index + u64::from(rows.count), added + rows.size + 100 * rows.pieces.len());
             rows.clear();
             if added > STRETCH {
                 added = 0;

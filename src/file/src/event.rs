@@ -36,22 +36,6 @@ pub(crate) struct Recorded<'t> {
 }
 
 impl<'t> Event<'t> {
-    #[inline]
-    pub(crate) fn from_page(
-        schema: &'t Schema,
-        buffer: u16,
-        cpu: u32,
-        time: u64,
-        data: Bytes<'t>,
-    ) -> Self {
-        let kind = schema.catalog.type_of_record(&data, schema.machine);
-        Self {
-            schema,
-            kind,
-            recorded: Recorded { time, data, sample: None, cpu, buffer, comm: Comm::Saved },
-        }
-    }
-
     pub(crate) fn from_sample(
         schema: &'t Schema,
         attr: usize,
@@ -99,8 +83,10 @@ impl<'t> Event<'t> {
     /// The task that was running, as the kernel numbers it: user space calls this the thread id.
     #[inline]
     pub fn pid(&self) -> Option<i32> {
-        let in_record = || Some(self.common(&self.schema.catalog.common.pid)? as i32);
-        self.sample().and_then(|sample| sample.tid).or_else(in_record)
+        match self.sample() {
+            Some(sample) if sample.tid.is_some() || self.kind.id().is_none() => sample.tid,
+            _ => self.schema.catalog.pid_in(self.kind, self.bytes()),
+        }
     }
 
     /// The state of the CPU: whether it was in an interrupt, and the like. Samples of perf's
@@ -180,6 +166,13 @@ impl<'t> Event<'t> {
             return Err(field.foreign_to(self.kind));
         }
         field.read(self.bytes()).ok_or_else(|| self.too_short_for(field))
+    }
+
+    /// The [value](Self::value) of a field that is a number, in two's complement. It is `None` for
+    /// any other field, and where `value` gives an error.
+    #[inline]
+    pub fn bits(&self, field: &Field) -> Option<u64> {
+        field.number.read(self.bytes()).filter(|_| self.can_read(field))
     }
 
     #[inline]

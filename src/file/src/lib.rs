@@ -93,8 +93,8 @@ pub use parallel::{Converted, map_in_order, map_in_order_on};
 pub use perf::{Location, Mapping, Sample, TaskChange, TaskChangeKind};
 pub use records::{Lost, LostKind, Record, Records};
 pub use schema::{
-    EventType, Field, FieldKind, Meaning, NamePattern, NameTable, Schema, SchemaBuilder, TaskNames,
-    TypeMap, Unresolved,
+    EventType, Field, FieldKind, Meaning, NamePattern, NameTable, NumberReader, Schema,
+    SchemaBuilder, TaskNames, TypeMap, Unresolved,
 };
 pub use select::{Predicate, Selection, Time};
 pub use statistics::CpuStatistics;

@@ -1,10 +1,14 @@
 //! The iterator over a trace.
 
-use crate::naming::Naming;
+use crate::naming::{Comm, Naming};
 use crate::pages::Merge;
 use crate::window::Window;
 use crate::{Converted, Error, Event, Mapping, Predicate, Result, TaskChange, Trace, Unpacker};
 use crate::{map_in_order, perf};
+
+/// A batch ends at either of these.
+const BATCH_RECORDS: usize = 4096;
+const BATCH_BYTES: u64 = 2 << 20;
 
 /// What a trace holds at one point in time.
 #[derive(Clone, Debug)]
@@ -161,21 +165,58 @@ impl<'t> Records<'t> {
     /// As [`next_batch`](Self::next_batch), but it returns after a few megabytes of the file even if
     /// none of their records is chosen. So the caller can show progress, or stop.
     pub fn next_stretch(&mut self, batch: &mut Vec<Record<'t>>) -> Result<bool> {
-        const RECORDS: usize = 4096;
-        const BYTES: u64 = 2 << 20;
         batch.clear();
-        let full = self.loaded_bytes() + BYTES;
-        while batch.len() < RECORDS && self.loaded_bytes() < full {
+        let full = self.loaded_bytes() + BATCH_BYTES;
+        loop {
+            self.add_plain_events(batch, full);
+            if batch.len() >= BATCH_RECORDS || self.loaded_bytes() >= full {
+                return Ok(true);
+            }
             match self.next_ready(full) {
                 Some(record) => batch.push(record),
-                None if !batch.is_empty() || self.loaded_bytes() >= full => break,
+                None if !batch.is_empty() || self.loaded_bytes() >= full => return Ok(true),
                 None => match self.wait_or_finish() {
                     Some(first) => batch.push(first?),
                     None => return Ok(false),
                 },
             }
         }
-        Ok(true)
+    }
+
+    /// Does what [`Self::next_ready`] would, for as long as the merge has events that need not be held
+    /// back. Each is built in its place in the batch, and not at all if its type is unwanted.
+    fn add_plain_events(&mut self, batch: &mut Vec<Record<'t>>, most_loaded: u64) {
+        let (schema, mut naming) = (&**self.trace.schema(), self.naming.as_deref_mut());
+        let (Pass::Pages(merge), None) = (&mut self.pass, &self.window) else { return };
+        if naming.as_ref().is_some_and(|naming| naming.is_holding()) {
+            return;
+        }
+        let wanted = self.predicate.as_ref();
+        while batch.len() < BATCH_RECORDS && merge.loaded_bytes() < most_loaded {
+            let Some(stream) = merge.next_stream() else { return };
+            let record = stream.record();
+            let kind = schema.catalog.type_of_record(record);
+            let event = |comm| Record::Event(stream.event_with(schema, kind, comm));
+            let mut comm = Comm::Saved;
+            if let Some(naming) = &mut naming {
+                match naming.name_in(kind, record, stream.buffer.into()) {
+                    Ok(name) => comm = name,
+                    Err(pid) => {
+                        let unnamed = event(comm);
+                        merge.pass_event();
+                        return naming.hold(unnamed, pid, merge);
+                    }
+                }
+            }
+            if wanted.is_none_or(|wanted| wanted.accepts_type(kind)) {
+                // `push` would build it elsewhere first, and the copy stalls the processor.
+                batch.extend(std::iter::once_with(|| event(comm)));
+                if wanted.is_some_and(|wanted| !wanted.accepts(&batch[batch.len() - 1])) {
+                    batch.pop();
+                }
+            }
+            merge.pass_event();
+        }
     }
 
     /// Calls `map` on [batches](Self::next_batch) of records, on several threads, and gives the

@@ -91,13 +91,13 @@ impl<'t> Decoder<'t> {
     /// differently from the tracepoints, whose numbers count here.
     pub fn task(&self, event: &Event) -> Option<TaskIds> {
         let pid = self.roles[event.event_type()].as_ref()?.1?;
-        let task = event.value(pid).ok()?.as_bits()? as i32;
+        let task = event.bits(pid)? as i32;
         let sample = event.sample().filter(|sample| sample.tid == Some(task));
         Some((task, sample.and_then(|sample| sample.pid)))
     }
 
     pub fn step<'e>(&self, event: &'e Event) -> Option<Step<'e>> {
-        let number = |field: &Field| event.value(field).ok()?.as_bits();
+        let number = |field: &Field| event.bits(field);
         let text = |field: &Field| event.value(field).ok()?.as_bytes();
         let numbered = |id| Some(self.by_number.get(number(id)? as usize).copied().flatten());
         let mut args = [0; 6];

@@ -221,7 +221,7 @@ impl<'t> Reader<'t> {
     where
         't: 'e,
     {
-        let bits = |field: &Field| event.value(field).ok()?.as_bits();
+        let bits = |field: &Field| event.bits(field);
         let task = |[pid, comm]: [&'t Field; 2]| Some(Task { pid: bits(pid)? as i32, comm });
         let step = match self.role {
             Role::Switch { prev, next, state } => {

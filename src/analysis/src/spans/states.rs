@@ -1,6 +1,6 @@
 //! What a thread is doing, and how long it did each.
 
-use tep_file::{Event, Field, Value};
+use tep_file::{Event, Field};
 
 /// What the scheduler knows a thread to be doing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -23,7 +23,7 @@ impl State {
     pub fn after_switch(event: &Event, field: &Field) -> Self {
         let letters = event.names(field);
         let has = |any: &[&str]| letters.iter().any(|letter| any.contains(&&**letter));
-        match event.value(field).ok().and_then(Value::as_bits) {
+        match event.bits(field) {
             Some(0) => Self::Runnable,
             _ if has(&["R", "R+"]) => Self::Runnable,
             _ if has(&["X", "Z", "x"]) => Self::Dead,

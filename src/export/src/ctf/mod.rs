@@ -48,7 +48,7 @@ pub(crate) fn write<'t>(
             Record::Event(event) => {
                 let kind = event.event_type();
                 let layout = layouts.get_or_init(kind, || Box::new(Layout::new(plans, kind)));
-                layout.put(Row { event, descriptors }, scratch, payloads, marks);
+                layout.put(Row::new(event, descriptors), scratch, payloads, marks);
                 items.push(Item::Event {
                     place: (event.buffer(), event.cpu()),
                     time: event.time(),

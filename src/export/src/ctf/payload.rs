@@ -75,7 +75,7 @@ impl<'t> Layout<'t> {
     #[inline]
     pub fn put(&self, row: Row, scratch: &mut Vec<u8>, out: &mut Vec<u8>, marks: &mut Vec<Mark>) {
         for (column, index) in self.columns.iter().zip(0..) {
-            match (column.origin.read(row, scratch), column.kind) {
+            match (column.read(row, scratch), column.kind) {
                 (Cell::Number(number), Type::Number(integer)) => {
                     put_number(number, integer.size, out)
                 }

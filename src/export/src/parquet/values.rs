@@ -68,6 +68,25 @@ impl Cells for Values {
         other.with_levels = 0;
     }
 
+    fn repeat(&mut self, cell: Cell, times: usize) {
+        match cell {
+            _ if times == 0 => {}
+            Cell::Null => {
+                self.levels();
+                self.add_levels(NULL, 0, times);
+            }
+            Cell::Text(text) => {
+                self.push_string(text, true);
+                self.string_count += times - 1;
+            }
+            _ => (0..times).for_each(|_| self.push(cell)),
+        }
+    }
+
+    fn push_numbers(&mut self, numbers: impl ExactSizeIterator<Item = u64>) {
+        self.numbers.extend(numbers.map(|number| number as i64));
+    }
+
     // Inlined together with `Origin::read`, no `Cell` is built in memory.
     #[inline(always)]
     fn push(&mut self, cell: Cell) {

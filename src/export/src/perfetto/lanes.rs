@@ -64,7 +64,7 @@ impl Lanes {
 
     /// Perfetto's number for the state in which a switch leaves its task.
     pub fn state(&mut self, event: &Event, field: &Field) -> Option<u64> {
-        let value = event.value(field).ok()?.as_bits()?;
+        let value = event.bits(field)?;
         Some(*self.states.entry(value).or_insert_with(|| {
             let letters = event.names(field);
             let known = STATES.iter().find(|(letter, _)| letters.iter().any(|it| it == letter));

@@ -51,7 +51,7 @@ impl<'t> Listing<'t> {
         };
         out.add(at, payload, |out| {
             for (column, field) in self.columns.iter().zip(1..) {
-                put_cell(field, column.origin.read(row, scratch), out);
+                put_cell(field, column.read(row, scratch), out);
             }
             if buffer.is_empty() { out } else { out.text(HIGHEST_FIELD as u32, buffer.as_bytes()) }
         })
@@ -74,7 +74,7 @@ impl<'t> Listing<'t> {
                 Type::Number(_) => 5,
                 _ => TEXT,
             };
-            match column.origin.read(row, scratch) {
+            match column.read(row, scratch) {
                 Cell::Null => {}
                 cell => {
                     _ = out.message(FIELD, |it| {

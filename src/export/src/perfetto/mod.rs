@@ -98,7 +98,7 @@ pub(crate) fn write(
                     (event.event_type(), &trace.info().buffers[event.buffer()].name);
                 let listing = listings
                     .get_or_init(kind, || Box::new(Listing::new(&plans, kind, totals.kinds)));
-                size += listing.put(Row { event, descriptors }, buffer, scratch, bundles);
+                size += listing.put(Row::new(event, descriptors), buffer, scratch, bundles);
             }
             size >= MOST_ENCODED
         });

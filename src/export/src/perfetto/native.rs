@@ -54,7 +54,7 @@ impl<'t> Native<'t> {
     }
 
     pub fn number(&self, event: &Event, index: usize) -> Option<u64> {
-        event.value(self.fields[index].1).ok()?.as_bits()
+        event.bits(self.fields[index].1)
     }
 
     pub fn text<'e>(&self, event: &'e Event, index: usize) -> Option<&'e [u8]> {

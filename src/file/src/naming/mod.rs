@@ -13,7 +13,7 @@ use std::collections::VecDeque;
 use self::role::Role;
 use self::tasks::Tasks;
 use crate::pages::Merge;
-use crate::{Event, EventType, Record, Trace, TypeMap};
+use crate::{Event, EventType, Record, Schema, Trace, TypeMap};
 
 /// The look-ahead ends at either of these.
 const MOST_HELD_RECORDS: usize = 1 << 15;
@@ -55,6 +55,7 @@ pub(crate) fn comm_text(name: &[u8; COMM_SIZE]) -> &[u8] {
 }
 
 pub(crate) struct Naming<'t> {
+    schema: &'t Schema,
     /// Filled as types occur, since damage in a format counts only if a record needs that.
     roles: TypeMap<Option<Option<Box<Role<'t>>>>>,
     /// A buffer that was kept across a reboot has tasks of its own, with the same pids.
@@ -83,7 +84,7 @@ impl<'t> Naming<'t> {
         let is_apart = |buffer| buffers > 1 && schema.is_of_earlier_boot(buffer);
         let boot_of_buffer = (0..buffers).map(|it| if is_apart(it) { it + 1 } else { 0 }).collect();
         let boots = (0..=buffers).map(|_| Tasks::new(schema)).collect();
-        Some(Box::new(Self { roles, boots, boot_of_buffer, held: VecDeque::new() }))
+        Some(Box::new(Self { schema, roles, boots, boot_of_buffer, held: VecDeque::new() }))
     }
 
     /// Starts afresh, at the beginning of the trace or midway.
@@ -97,13 +98,28 @@ impl<'t> Naming<'t> {
     pub fn next(&mut self, merge: &mut Merge<'t>) -> Option<Record<'t>> {
         if self.held.is_empty() {
             let mut record = merge.next()?;
-            let unnamed = self.name(&mut record);
-            if unnamed.is_none() {
-                return Some(record);
+            match self.name(&mut record) {
+                None => return Some(record),
+                Some(pid) => self.hold(record, pid, merge),
             }
-            self.held.push_back(Held { record, unnamed, loaded_bytes: merge.loaded_bytes() });
         }
         self.next_held(merge)
+    }
+
+    /// Whether events are held back, which only [`Self::next`] can give.
+    #[inline]
+    pub fn is_holding(&self) -> bool {
+        !self.held.is_empty()
+    }
+
+    /// Holds back the event that the merge has just given, whose task has not been named.
+    #[cold]
+    pub fn hold(&mut self, record: Record<'t>, pid: i32, merge: &Merge<'t>) {
+        self.held.push_back(Held {
+            record,
+            unnamed: Some(pid),
+            loaded_bytes: merge.loaded_bytes(),
+        });
     }
 
     /// As [`Merge::take_next_in_buffer`].
@@ -155,18 +171,25 @@ impl<'t> Naming<'t> {
     #[inline]
     pub fn name(&mut self, record: &mut Record<'t>) -> Option<i32> {
         let Record::Event(event) = record else { return None };
-        let pid = event.pid().filter(|pid| *pid != 0);
-        let role = self.roles[event.kind].get_or_insert_with(|| Role::of(event.kind).map(Box::new));
-        let tasks = &mut self.boots[self.boot_of_buffer[event.buffer()]];
-        let own_name = role.as_ref().and_then(|role| tasks.learn(**role, event.bytes()));
-        let pid = pid?;
-        event.recorded.comm = match own_name {
-            Some((named, name)) if named == pid => name,
-            _ => match tasks.get(pid) {
-                Some(task) => task.now,
-                None => return Some(pid),
-            },
-        };
-        None
+        let name = self.name_in(event.kind, event.bytes(), event.buffer());
+        name.map(|name| event.recorded.comm = name).err()
+    }
+
+    /// The same for a record that is not an event yet.
+    #[inline]
+    pub fn name_in(
+        &mut self,
+        kind: &'t EventType,
+        record: &[u8],
+        buffer: usize,
+    ) -> Result<Comm, i32> {
+        let role = self.roles[kind].get_or_insert_with(|| Role::of(kind).map(Box::new));
+        let tasks = &mut self.boots[self.boot_of_buffer[buffer]];
+        let own_name = role.as_ref().and_then(|role| tasks.learn(role, record));
+        match (self.schema.catalog.pid_in(kind, record), own_name) {
+            (None | Some(0), _) => Ok(Comm::Saved),
+            (Some(pid), Some((named, name))) if named == pid => Ok(name),
+            (Some(pid), _) => tasks.get(pid).map(|task| task.now).ok_or(pid),
+        }
     }
 }

@@ -17,7 +17,7 @@ impl Pair<'_> {
             Some(COMM_SIZE) => record.get(self.comm.offset()..)?.get(..COMM_SIZE)?,
             _ => text(self.comm, record)?,
         };
-        Some((self.pid.address(record)? as i32, Comm::shown(name)))
+        Some((self.pid.number.read(record)? as i32, Comm::shown(name)))
     }
 }
 

@@ -52,8 +52,8 @@ impl<'t> Tasks<'t> {
     }
 
     /// Returns a task and its name during this record, if the record has that of the running task.
-    pub fn learn(&mut self, role: Role<'_>, record: &[u8]) -> Option<(i32, Comm)> {
-        match role {
+    pub fn learn(&mut self, role: &Role<'_>, record: &[u8]) -> Option<(i32, Comm)> {
+        match *role {
             Role::Shows(task) => self.see(task, record),
             Role::Switch { prev, next } => {
                 self.sees_changes = true;

@@ -4,11 +4,8 @@
 //! or, if it is idle, the time that it has vouched for. An idle CPU at the front of the queue is
 //! asked again; if it stays there, nothing can be released yet.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-use std::collections::binary_heap::PeekMut;
-
 use super::Pages;
+use super::queue::{Entry, Queue};
 use super::stream::{Loader, Stream};
 use crate::{Error, Event, Record, Schema, Unpacker};
 
@@ -16,8 +13,8 @@ pub(crate) struct Merge<'t> {
     schema: &'t Schema,
     /// Sorted by buffer and CPU.
     streams: Vec<Stream<'t>>,
-    /// The time and index of each stream that has not ended.
-    queue: BinaryHeap<Reverse<(u64, usize)>>,
+    /// The streams that have not ended.
+    queue: Queue,
     loader: Loader<'t>,
     /// Counts the calls of `ask_idle_cpus`.
     round: u64,
@@ -25,55 +22,58 @@ pub(crate) struct Merge<'t> {
 
 impl<'t> Merge<'t> {
     pub fn new(schema: &'t Schema, mut streams: Vec<Stream<'t>>, pages: Pages<'t>) -> Self {
-        let (mut loader, mut queue) = (Loader::new(pages), BinaryHeap::new());
-        for (index, stream) in streams.iter_mut().enumerate() {
-            queue.extend(stream.turn_page(index, &mut loader).map(|time| Reverse((time, index))));
-        }
+        let mut loader = Loader::new(pages);
+        let start = |(index, stream): (_, &mut Stream<'t>)| {
+            Some((stream.turn_page(index, &mut loader)?, index))
+        };
+        let queue = streams.iter_mut().enumerate().filter_map(start).collect();
         Self { schema, streams, queue, loader, round: 0 }
     }
 
     /// Makes each gap come at its start. Call it before the first record is taken.
     pub fn give_gaps_early(&mut self) {
         self.streams.iter_mut().for_each(|stream| stream.gives_gaps_early = true);
-        let requeue = |Reverse((time, index)): Reverse<(u64, usize)>| {
-            Reverse((self.streams[index].gap.map_or(time, |gap| gap.since), index))
-        };
-        self.queue = self.queue.drain().map(requeue).collect();
+        let requeue =
+            |(time, index): Entry| (self.streams[index].gap.map_or(time, |gap| gap.since), index);
+        self.queue = self.queue.iter().map(requeue).collect();
     }
 
     /// `None` at the end, and also when an idle CPU holds the others back: see [`Self::wait`].
     #[inline]
     pub fn next(&mut self) -> Option<Record<'t>> {
         loop {
-            let mut first = self.queue.peek_mut()?;
-            let index = first.0.1;
-            let stream = &mut self.streams[index];
+            let stream = &mut self.streams[self.queue.first()?];
             if let Some(gap) = stream.gap {
                 stream.gap = None;
-                if !stream.has_record() && !stream.is_idle {
-                    match stream.last_gap() {
-                        Some(time) => first.0.0 = time,
-                        None => _ = PeekMut::pop(first),
-                    }
-                } else {
-                    first.0.0 = gap.time;
-                }
+                let has_ended = !stream.has_record() && !stream.is_idle;
+                self.queue.move_first(if has_ended { stream.last_gap() } else { Some(gap.time) });
                 return Some(Record::Lost(gap));
             }
             if !stream.has_record() {
-                drop(first);
                 self.ask_idle_cpus()?;
                 continue;
             }
             let event = stream.event(self.schema);
             stream.is_skipped = false;
-            match stream.advance(index, &mut self.loader) {
-                Some(time) => first.0.0 = time,
-                None => _ = PeekMut::pop(first),
-            }
+            self.pass_event();
             if let Some(event) = event {
                 return Some(Record::Event(event));
             }
+        }
+    }
+
+    /// The stream whose current record [`Self::next`] would give, if it would give an event at once.
+    #[inline]
+    pub fn next_stream(&self) -> Option<&Stream<'t>> {
+        let stream = &self.streams[self.queue.first()?];
+        (stream.has_record() && stream.gap.is_none() && !stream.is_skipped).then_some(stream)
+    }
+
+    /// Moves past the event of [`Self::next_stream`].
+    #[inline]
+    pub fn pass_event(&mut self) {
+        if let Some(index) = self.queue.first() {
+            self.queue.move_first(self.streams[index].advance(index, &mut self.loader));
         }
     }
 
@@ -83,8 +83,7 @@ impl<'t> Merge<'t> {
     fn ask_idle_cpus(&mut self) -> Option<()> {
         self.round += 1;
         loop {
-            let mut first = self.queue.peek_mut()?;
-            let index = first.0.1;
+            let index = self.queue.first()?;
             let stream = &mut self.streams[index];
             if stream.has_record() || stream.gap.is_some() {
                 return Some(());
@@ -92,16 +91,13 @@ impl<'t> Merge<'t> {
             if std::mem::replace(&mut stream.asked_in_round, self.round) == self.round {
                 return None;
             }
-            match stream.turn_page(index, &mut self.loader) {
-                Some(time) => first.0.0 = time,
-                None => _ = PeekMut::pop(first),
-            }
+            self.queue.move_first(stream.turn_page(index, &mut self.loader));
         }
     }
 
     /// After [`Self::next`] gave nothing, waits for the idle CPUs. Returns `false` at the end.
     pub fn wait(&mut self) -> bool {
-        let has_more = !self.queue.is_empty();
+        let has_more = self.queue.first().is_some();
         if has_more {
             self.loader.fault.check(self.loader.pages.wait());
         }
@@ -116,11 +112,9 @@ impl<'t> Merge<'t> {
         buffer: usize,
         take: impl FnOnce(&Event<'t>) -> Option<T>,
     ) -> Option<T> {
-        let is_in_buffer =
-            |next: &&Reverse<(u64, usize)>| usize::from(self.streams[next.0.1].buffer) == buffer;
-        let first = self.queue.peek().filter(is_in_buffer);
-        let &Reverse((_, index)) =
-            first.or_else(|| self.queue.iter().filter(is_in_buffer).max())?;
+        let is_in_buffer = |next: &Entry| usize::from(self.streams[next.1].buffer) == buffer;
+        let first = self.queue.iter().next().filter(is_in_buffer);
+        let (_, index) = first.or_else(|| self.queue.iter().filter(is_in_buffer).min())?;
         let stream = &mut self.streams[index];
         let taken = take(&stream.event(self.schema)?);
         stream.is_skipped = taken.is_some();

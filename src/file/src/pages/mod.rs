@@ -2,6 +2,7 @@
 //! [`PageSource`].
 
 mod merge;
+mod queue;
 mod source;
 mod stream;
 pub(crate) mod time;

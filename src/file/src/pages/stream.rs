@@ -5,8 +5,10 @@ use tep_core::page::{self, Cursor, Damage, Header};
 use super::time::CpuClock;
 use super::{Block, Pages, Supply};
 use crate::error::FirstFault;
+use crate::event::Recorded;
 use crate::input::Bytes;
-use crate::{Error, Event, Lost, LostKind, Schema, limits};
+use crate::naming::Comm;
+use crate::{Error, Event, EventType, Lost, LostKind, Schema, limits};
 
 /// A CPU ends early after so many pages in a row that are too late. One would not prove it: a clock
 /// may step back a little, and a page's time may be damaged.
@@ -67,7 +69,7 @@ pub(crate) struct CountedLosses {
 }
 
 pub(crate) struct Stream<'t> {
-    pub(super) buffer: u16,
+    pub buffer: u16,
     buffer_name: &'t str,
     cpu: u32,
     /// The time of the current record. Without one, that of the latest record or gap.
@@ -137,8 +139,21 @@ impl<'t> Stream<'t> {
         if !self.has_record() || self.is_skipped {
             return None;
         }
+        Some(self.event_with(schema, schema.catalog.type_of_record(self.record()), Comm::Saved))
+    }
+
+    /// The bytes of the current record.
+    #[inline]
+    pub fn record(&self) -> &[u8] {
+        &self.page[self.cursor.payload()]
+    }
+
+    /// The current record, whose type and task name are known.
+    #[inline]
+    pub fn event_with(&self, schema: &'t Schema, kind: &'t EventType, comm: Comm) -> Event<'t> {
+        let Self { time, cpu, buffer, .. } = *self;
         let data = self.page.slice(self.cursor.payload());
-        Some(Event::from_page(schema, self.buffer, self.cpu, self.time, data))
+        Event { schema, kind, recorded: Recorded { time, data, sample: None, cpu, buffer, comm } }
     }
 
     #[inline]

@@ -8,7 +8,7 @@ use tep_core::format::CommonFields;
 use crate::error::FirstFault;
 use crate::metadata::{EVENT_FORMATS, FormatText};
 use crate::perf::Attr;
-use crate::{Arch, Error, EventType, NamePattern};
+use crate::{Arch, Error, EventType, NamePattern, NumberReader};
 
 /// The index of the type that stands for every id which the file does not describe.
 const UNKNOWN: u32 = 0;
@@ -42,6 +42,9 @@ pub(crate) struct Catalog {
     by_id: Vec<u32>,
     by_attr: Vec<u32>,
     pub common: CommonFields,
+    /// The two of those that a pass reads in every record.
+    id: NumberReader,
+    pid: NumberReader,
     /// Whose system call numbers its events have.
     pub arch: Option<Arch>,
 }
@@ -75,7 +78,9 @@ impl Catalog {
         let with_task = types.iter().filter(|kind| kind.has_task);
         let any_format = with_task.chain(&types).find_map(EventType::peek_format);
         let common = any_format.as_ref().map(CommonFields::of).unwrap_or_default();
-        let mut catalog = Self { types, by_id, by_attr: Vec::new(), common, arch };
+        let [id, pid] =
+            [common.event_id, common.pid].map(|it| NumberReader::new(it, false, machine.order));
+        let mut catalog = Self { types, by_id, by_attr: Vec::new(), common, id, pid, arch };
         for attr in attrs {
             let mut index = attr.tracepoint().map_or(UNKNOWN, |id| catalog.index_of_id(id));
             if index == UNKNOWN {
@@ -95,7 +100,7 @@ impl Catalog {
     pub fn afresh(&self) -> Self {
         let types = self.types.iter().map(EventType::afresh).collect();
         let (by_id, by_attr) = (self.by_id.clone(), self.by_attr.clone());
-        Self { types, by_id, by_attr, common: self.common, arch: self.arch }
+        Self { types, by_id, by_attr, ..*self }
     }
 
     #[inline]
@@ -104,9 +109,14 @@ impl Catalog {
     }
 
     #[inline]
-    pub fn type_of_record(&self, record: &[u8], machine: Machine) -> &EventType {
-        let id = self.common.event_id.unsigned(record, machine.order);
-        &self.types[id.map_or(UNKNOWN, |id| self.index_of_id(id)) as usize]
+    pub fn type_of_record(&self, record: &[u8]) -> &EventType {
+        &self.types[self.id.read(record).map_or(UNKNOWN, |id| self.index_of_id(id)) as usize]
+    }
+
+    /// The task in a record of ftrace.
+    #[inline]
+    pub fn pid_in(&self, kind: &EventType, record: &[u8]) -> Option<i32> {
+        Some(self.pid.read(record).filter(|_| kind.has_task)? as i32)
     }
 
     pub fn type_of_attr(&self, attr: usize) -> &EventType {

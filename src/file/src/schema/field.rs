@@ -3,14 +3,13 @@
 use std::sync::Arc;
 
 use tep_core::format::{self, EventFormat, FieldFlags, Layout};
-use tep_core::machine::sign_extend;
 use tep_core::scalar::Scalar;
 use tep_core::text::until_nul;
 use tep_core::{ByteOrder, Machine};
 
 use super::catalog::TypeKey;
 use super::text_fields::ArrayUses;
-use crate::{Array, Error, Event, EventType, Strings, Value};
+use crate::{Array, Error, Event, EventType, NumberReader, Strings, Value};
 
 /// Which kind of [`Value`] a field has, in every event of its type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,6 +50,7 @@ pub struct Field {
     /// Where the data really lies, and the field that counts its elements, if there is one.
     layout: Layout,
     count: Option<Layout>,
+    pub(crate) number: NumberReader,
     order: ByteOrder,
 }
 
@@ -66,6 +66,8 @@ impl Field {
                 count = format.field(b"size").map(|size| size.layout);
             }
             let kind = kind_of(declared, machine, uses.is_text(&declared.name));
+            let is_number = matches!(kind, FieldKind::Unsigned | FieldKind::Signed);
+            let place = if is_number { layout } else { Layout::default() };
             Self {
                 owner: owner.key,
                 owner_name: Arc::clone(&owner_name),
@@ -77,6 +79,7 @@ impl Field {
                     && !uses.is_counted(&declared.name),
                 layout,
                 count,
+                number: NumberReader::new(place, kind == FieldKind::Signed, machine.order),
                 order: machine.order,
             }
         };
@@ -109,6 +112,11 @@ impl Field {
     pub fn size(&self) -> Option<usize> {
         let varies = self.layout.trailing || self.layout.flags.has(FieldFlags::DYNAMIC);
         (!varies).then_some(self.layout.size as usize)
+    }
+
+    /// The quickest way to read it in many records, if it is a number.
+    pub fn number_reader(&self) -> Option<NumberReader> {
+        matches!(self.kind, FieldKind::Unsigned | FieldKind::Signed).then_some(self.number)
     }
 
     /// Whether it is a string that the kernel could not read for `event`, as happens to a probe when
@@ -146,10 +154,8 @@ impl Field {
     pub(crate) fn read<'e>(&self, record: &'e [u8]) -> Option<Value<'e>> {
         let Self { layout, order, .. } = *self;
         Some(match self.kind {
-            FieldKind::Unsigned => Value::Unsigned(layout.unsigned(record, order)?),
-            FieldKind::Signed => {
-                Value::Signed(sign_extend(layout.unsigned(record, order)?, layout.size as usize))
-            }
+            FieldKind::Unsigned => Value::Unsigned(self.number.read(record)?),
+            FieldKind::Signed => Value::Signed(self.number.read(record)? as i64),
             FieldKind::Text => Value::Text(until_nul(layout.bytes(record, order)?)),
             FieldKind::Bytes => Value::Bytes(layout.bytes(record, order)?),
             FieldKind::Array { element_size, signed } => {

@@ -106,6 +106,13 @@ impl<'s> Meaning<'s> {
         !matches!(self.naming, Naming::None)
     }
 
+    /// Whether events of one buffer that have the same value have the same names. A table may also
+    /// look at other fields.
+    pub fn is_named_by_value(&self) -> bool {
+        let end = self.field.offset() + self.field.size().unwrap_or(0);
+        self.tables().all(|table| table.used.reads_only(end))
+    }
+
     /// The tables of symbolic values and of flags that the print format applies to it.
     pub fn tables(&self) -> impl Iterator<Item = NameTable<'s>> {
         let tables = match &self.naming {
@@ -231,7 +238,11 @@ impl<'s> Meaning<'s> {
                     out.push(b'+');
                 }
             }
-            Naming::Syscall => add(event.syscall_name().unwrap_or_default().as_bytes()),
+            Naming::Syscall => {
+                let name =
+                    self.schema.syscall_name(value as i64).or_else(|| self.kind.own_syscall());
+                add(name.unwrap_or_default().as_bytes());
+            }
             Naming::SyscallResult => {
                 add(self.schema.error_name(value as i64).unwrap_or_default().as_bytes());
             }

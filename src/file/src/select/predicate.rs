@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use tep_core::filter::glob_matches;
 
 use super::tasks::Tasks;
-use crate::{Event, Filter, Record, TypeMap};
+use crate::{Event, EventType, Filter, Record, TypeMap};
 
 /// A [`Selection`](crate::Selection) whose names, filters and times have been resolved for one
 /// trace; made by [`Selection::predicate`](crate::Selection::predicate). The default accepts
@@ -185,9 +185,7 @@ impl Predicate {
     #[inline(always)]
     pub(super) fn holds(&self, criterion: Criterion, event: &Event) -> bool {
         match criterion {
-            Criterion::Type => {
-                self.types.as_ref().is_none_or(|types| types.get(event.kind) == Some(&true))
-            }
+            Criterion::Type => self.accepts_type(event.kind),
             Criterion::Buffer => self.accepts_buffer(event.buffer()),
             Criterion::Cpu => self.accepts_cpu(event.cpu()),
             Criterion::Time => self.accepts_time(event.time(), event.time()),
@@ -198,6 +196,11 @@ impl Predicate {
                     && !self.excluded_filter.as_ref().is_some_and(|filter| filter.matches(event))
             }
         }
+    }
+
+    #[inline]
+    pub(crate) fn accepts_type(&self, kind: &EventType) -> bool {
+        self.types.as_ref().is_none_or(|types| types.get(kind) == Some(&true))
     }
 
     /// Whether records of this buffer and CPU are wanted.

@@ -169,7 +169,7 @@ impl EventType {
 impl<'t> Event<'t> {
     /// The system call that an event of `raw_syscalls` or `syscalls` enters or leaves.
     pub fn syscall_name(&self) -> Option<&'t str> {
-        let number = self.value(self.kind.syscall_field()?).ok()?.as_bits()?;
+        let number = self.bits(self.kind.syscall_field()?)?;
         self.schema.syscall_name(number as i64).or(self.kind.own_syscall())
     }
 }

@@ -24,7 +24,7 @@ impl<'t> Unprinted<'t> {
     pub fn learn(&mut self, event: &Event<'t>, context: &Context<'t>) {
         let pairs = self.pairs[event.event_type()].get_or_insert_with(|| pairs_of(event, context));
         for (pid, comm) in pairs {
-            let pid = event.value(pid).ok().and_then(Value::as_bits);
+            let pid = event.bits(pid);
             if let (Some(pid), Ok(Value::Text(name))) = (pid, event.value(comm)) {
                 context.task_names.learn(pid as i32, name);
             }

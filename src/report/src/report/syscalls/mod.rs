@@ -37,7 +37,7 @@ impl Calls {
             _ => return None,
         };
         let kind = event.event_type();
-        let number = event.value(kind.syscall_field()?).ok()?.as_bits()? as i64;
+        let number = event.bits(kind.syscall_field()?)? as i64;
         let key = (event.pid()?, kind.system() == "raw_syscalls");
         let name = event.syscall_name().map_or_else(|| format!("syscall_{number}"), String::from);
         if kind.name().starts_with("sys_enter") {
@@ -75,7 +75,7 @@ impl Calls {
         let argument = |field: &Field| {
             let copy =
                 event.field(&format!("__{}_val", field.name())).ok().and_then(Value::as_bytes);
-            Some((event.value(field).ok()?.as_bits()?, copy))
+            Some((event.bits(field)?, copy))
         };
         let values: Vec<_> = declared(kind).map(argument).collect::<Option<_>>()?;
         Some(arguments::texts(&letters(name, Some(kind), schema), values.into_iter(), schema))
