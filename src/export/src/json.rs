@@ -116,10 +116,7 @@ impl<'t> Template<'t> {
     fn put(&self, row: Row, scratch: &mut Vec<u8>, out: &mut Vec<u8>) {
         for Member { before, column } in &self.fixed {
             before.put(out);
-            match column.number.as_ref().and_then(|number| number.read(row.bytes)) {
-                Some(number) => put_cell(Cell::Number(number), column.kind, out),
-                None => put_cell(column.origin.read(row, scratch), column.kind, out),
-            }
+            put_cell(column.read(row, scratch), column.kind, out);
         }
         self.after_fixed.put(out);
         if !self.names.is_empty() {

@@ -29,6 +29,11 @@ pub(crate) fn event_columns(own: &[Column]) -> Vec<(String, Type)> {
     after_place(own.iter().map(|column| (column.name.clone(), type_in_table(column))))
 }
 
+/// The same without their names.
+pub(crate) fn event_types(own: &[Column]) -> impl Iterator<Item = Type> {
+    PLACE_TYPES.into_iter().chain(own.iter().map(type_in_table))
+}
+
 /// Whether a plain `char` has a sign depends on the architecture and the kernel, and engines refuse
 /// to merge a signed column with an unsigned one. A signed column holds the values of both.
 fn type_in_table(column: &Column) -> Type {

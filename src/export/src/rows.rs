@@ -3,7 +3,7 @@
 //! The records are sorted by table, and then read a column at a time. What a column needs is so
 //! decided once for many rows.
 
-use tep_file::{Converted, EventType, Info, Record};
+use tep_file::{Converted, EventType, Info, NumberReader, Record};
 
 use crate::batches::{Batch, MOST_ENCODED};
 use crate::column::{Cell, Column, Origin, Row, Type};
@@ -69,8 +69,9 @@ impl<'t, C: Cells> Rows<'t, C> {
         't: 'c,
     {
         let Origins { host, info, gaps, columns_of } = origins;
-        let all_columns = |kind: Option<_>| {
-            kind.map_or_else(|| gaps.into(), |it| layout::event_columns(columns_of(it)))
+        let all_columns = |kind| match kind {
+            Some(kind) => layout::event_types(columns_of(kind)).map(C::new).collect(),
+            None => gaps.iter().map(|(_, kind)| C::new(*kind)).collect(),
         };
         let mut positions = batch.position() as u32..;
         let converted = batch.encode(|record, _| {
@@ -97,11 +98,17 @@ impl<'t, C: Cells> Rows<'t, C> {
             }
             let (first, own) = cells.split_at_mut(PLACE_NAMES.len());
             put_places(&records, host, info, first);
-            match kind {
-                Some(kind) => (columns_of(kind).iter().zip(own)).for_each(|(column, cells)| {
-                    put_column(&rows, column, &mut self.scratch, cells)
-                }),
-                None => put_gaps(&records, own),
+            let Some(kind) = kind else {
+                put_gaps(&records, own);
+                continue;
+            };
+            let shortest = rows.iter().map(|row| row.bytes).min_by_key(|bytes| bytes.len());
+            for (column, cells) in columns_of(kind).iter().zip(own) {
+                match column.number.filter(|it| shortest.is_some_and(|all| it.read(all).is_some()))
+                {
+                    Some(number) => put_field(&rows, number, cells),
+                    None => put_column(&rows, column, &mut self.scratch, cells),
+                }
             }
         }
         converted
@@ -113,14 +120,13 @@ impl<'t, C: Cells> Rows<'t, C> {
         &mut self,
         kind: Option<&'t EventType>,
         record: u32,
-        columns: impl FnOnce(Option<&'t EventType>) -> Vec<(String, Type)>,
+        columns: impl FnOnce(Option<&'t EventType>) -> Vec<C>,
     ) -> usize {
         if self.positions.len() <= slot(kind) {
             self.positions.resize(slot(kind) + 1, None);
         }
         let position = *self.positions[slot(kind)].get_or_insert_with(|| {
-            let cells = columns(kind).into_iter().map(|(_, kind)| C::new(kind)).collect();
-            self.pieces.push(Piece { kind, cells, places: Vec::new() });
+            self.pieces.push(Piece { kind, cells: columns(kind), places: Vec::new() });
             self.pieces.len() - 1
         });
         let piece = &mut self.pieces[position];
@@ -168,18 +174,26 @@ fn put_gaps(records: &[&Record], cells: &mut [impl Cells]) {
     }
 }
 
+/// A number that every row has. In a function of its own, the loop keeps all that it needs in registers.
+#[inline(never)]
+fn put_field(rows: &[Row], number: NumberReader, cells: &mut impl Cells) {
+    cells.push_numbers(rows.iter().map(move |row| number.read(row.bytes).unwrap_or(0)));
+}
+
 fn put_column(rows: &[Row], column: &Column, scratch: &mut Vec<u8>, cells: &mut impl Cells) {
     let named = match &column.origin {
         Origin::Name(meaning) if meaning.is_named_by_value() => meaning.field().number_reader(),
         _ => None,
     };
-    if let Some(number) = column.number {
-        put_numbers(rows, |row| number.read(row.bytes), cells);
-    } else if let Some(number) = named {
+    if let Some(number) = named {
         let key = |row: &Row| (number.read(row.bytes), row.event.buffer());
         for run in rows.chunk_by(|a, b| key(a) == key(b)) {
             cells.repeat(column.read(run[0], scratch), run.len());
         }
+    } else if let Origin::Pid = column.origin {
+        put_numbers(rows, |row| row.event.pid().map(|pid| pid as u64), cells);
+    } else if let Origin::Comm = column.origin {
+        rows.iter().for_each(|row| cells.push(row.event.comm().map_or(Cell::Null, Cell::Text)));
     } else {
         rows.iter().for_each(|row| cells.push(column.origin.read(*row, scratch)));
     }
@@ -187,10 +201,5 @@ fn put_column(rows: &[Row], column: &Column, scratch: &mut Vec<u8>, cells: &mut 
 
 #[inline]
 fn put_numbers<T>(rows: &[T], number: impl Fn(&T) -> Option<u64>, cells: &mut impl Cells) {
-    for row in rows {
-        match number(row) {
-            Some(number) => cells.push(Cell::Number(number)),
-            None => cells.push(Cell::Null),
-        }
-    }
+    rows.iter().for_each(|row| cells.push(number(row).map_or(Cell::Null, Cell::Number)));
 }

@@ -99,13 +99,15 @@ class Verdict:
         # The stream also traces the renaming of the command, which may be among the lost.
         self.expect(lost and events + lost - FLOOD in (0, 1), f"flood-stream: {events} + {lost} events")
         ours, theirs = (
-            [events_and_loss(self.records(f"{name}-{n}.dat")) for n in (1, 2, 3)] for name in ("flood", "peer")
+            [events_and_loss(self.records(f"{name}-{n}.dat")) for n in range(1, 6)] for name in ("flood", "peer")
         )
         for number, (events, lost) in enumerate(ours, 1):
             self.expect(events + lost == FLOOD, f"flood-{number}: {events} + {lost} events")
             self.expect(not lost or f"{events} events were read and {lost} lost" in self.text(f"flood-{number}.err"),
                         f"flood-{number}: the loss is said")
-        print(f"  lost of {FLOOD}: tep record {[it[1] for it in ours]}, trace-cmd {[FLOOD - it[0] for it in theirs]}")
+        our_losses, their_losses = ([FLOOD - events for events, _ in side] for side in (ours, theirs))
+        print(f"  lost of {FLOOD}: tep record {our_losses}, trace-cmd {their_losses}")
+        self.expect(sum(our_losses) <= sum(their_losses), "floods: tep record loses no more than trace-cmd")
 
     def btrfs(self) -> None:
         def texts(name: str) -> list[tuple[str, str]]:

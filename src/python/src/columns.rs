@@ -72,6 +72,13 @@ impl Cells for Column {
         self.extend(&other.finish());
     }
 
+    fn repeat(&mut self, cell: Cell, times: usize) {
+        match (self, cell) {
+            (Self::Text(texts), Cell::Null) => texts.append_nulls(times),
+            (this, _) => (0..times).for_each(|_| this.push(cell)),
+        }
+    }
+
     fn push(&mut self, cell: Cell) {
         fn text(text: Option<&[u8]>) -> Cell<'_> {
             text.map_or(Cell::Null, Cell::Text)

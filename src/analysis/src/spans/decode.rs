@@ -1,6 +1,6 @@
 //! Recognises the events that start and end spans, and reads them.
 
-use tep_file::{Event, EventType, Field, Trace, TypeMap};
+use tep_file::{Event, EventType, Field, Schema, Trace, TypeMap};
 
 use super::{Kind, Kinds};
 
@@ -128,6 +128,11 @@ impl<'t> Decoder<'t> {
         let is_wanted = |kind: &Kind| *kind == Kind::Wakeups || kinds.has(*kind);
         let slot = |it| kind_fed_by(it).filter(is_wanted).map_or(Slot::Irrelevant, Slot::NotSeen);
         Self(TypeMap::new(trace.schema(), slot))
+    }
+
+    /// The types that it may read.
+    pub fn types(&self, schema: &Schema) -> TypeMap<bool> {
+        TypeMap::new(schema, |kind| !matches!(self.0[kind], Slot::Irrelevant))
     }
 
     #[inline]

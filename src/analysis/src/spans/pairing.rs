@@ -119,14 +119,17 @@ impl<'t> Spans<'t> {
         progress: impl FnMut((u64, u64)) -> Result<(), E> + Send,
         mut take: impl FnMut(&Span, &Self) -> Result<(), E> + Send,
     ) -> Result<Option<Error>, E> {
-        let fault =
-            for_each_record(trace.records_where(self.records_needed()), progress, |record| {
-                match &mut tracker {
-                    Some(tracker) => self.feed_with(record, &tracker.feed(record)),
-                    None => self.feed(record),
-                }
-                self.ended().try_for_each(|span| take(span, self))
-            })?;
+        let mut needed = self.records_needed();
+        if tracker.is_none() {
+            needed = needed.needing_only(self.decoder.types(self.schema));
+        }
+        let fault = for_each_record(trace.records_where(needed), progress, |record| {
+            match &mut tracker {
+                Some(tracker) => self.feed_with(record, &tracker.feed(record)),
+                None => self.feed(record),
+            }
+            self.ended().try_for_each(|span| take(span, self))
+        })?;
         self.finish(None);
         self.ended().try_for_each(|span| take(span, self)).map(|()| fault)
     }

@@ -2,6 +2,7 @@
 //!
 //! The `parquet` crate's own writers take each value singly, which was a third of an export's time.
 
+use std::borrow::Cow;
 use std::iter::repeat_n;
 
 use bytes::Bytes;
@@ -15,7 +16,7 @@ use parquet::file::writer::{SerializedPageWriter, TrackedWrite};
 use parquet::schema::types::ColumnDescPtr;
 use zstd::bulk::Compressor;
 
-use super::encodings;
+use super::encodings::{self, Dictionary};
 use super::values::{Levels, Values};
 
 /// Returns the pages, and their description.
@@ -32,7 +33,8 @@ pub(super) fn encode(
     }
     encodings::levels(levels.iter().map(|it| (it.definition, it.count)), &mut data);
     let mut entries = Vec::new();
-    let (encoding, entry_count) = encode_values(&values, &column, &mut data, &mut entries);
+    let Encoded { encoding, entry_count, numbers } =
+        encode_values(&values, &column, &mut data, &mut entries);
 
     let mut out = TrackedWrite::new(Vec::new());
     let mut pages = SerializedPageWriter::new(&mut out);
@@ -67,7 +69,12 @@ pub(super) fn encode(
         .set_data_page_offset(written.offset as i64)
         .set_total_compressed_size(bytes.len() as i64)
         .set_total_uncompressed_size((size + written.uncompressed_size) as i64)
-        .set_statistics(statistics(&values, &column, u64::from(cells) - values.count() as u64))
+        .set_statistics(statistics(
+            &values,
+            &numbers,
+            &column,
+            u64::from(cells) - values.count() as u64,
+        ))
         .build()?;
     let closed = closed(metadata, rows.into());
     Ok((bytes, closed))
@@ -85,48 +92,54 @@ pub(super) fn closed(metadata: ColumnChunkMetaData, rows_written: u64) -> Column
     }
 }
 
-/// Returns the encoding that it chose, and how many `entries` its dictionary has.
-fn encode_values(
-    values: &Values,
+/// What became of a column's values.
+struct Encoded<'v> {
+    encoding: Encoding,
+    /// How many entries its dictionary has.
+    entry_count: Option<usize>,
+    /// Each of its numbers, at least once.
+    numbers: Cow<'v, [i64]>,
+}
+
+fn encode_values<'v>(
+    values: &'v Values,
     column: &ColumnDescPtr,
     data: &mut Vec<u8>,
     entries: &mut Vec<u8>,
-) -> (Encoding, Option<usize>) {
-    let (numbers, count) = (&values.numbers, values.count());
-    let entry_count = if count == 0 {
-        None
+) -> Encoded<'v> {
+    let numbers = &values.numbers[..];
+    let plain = Encoded { encoding: Encoding::PLAIN, entry_count: None, numbers: numbers.into() };
+    let encoding = Encoding::RLE_DICTIONARY;
+    if values.count() == 0 {
+        plain
     } else if numbers.is_empty() {
-        let found = encodings::dictionary(values.strings(), count, data);
-        match &found {
-            Some(all) => encodings::strings(all.iter().copied(), entries),
-            None => encodings::strings(
-                values.strings().flat_map(|(it, times)| repeat_n(it, times)),
-                data,
-            ),
-        }
-        found.map(|all| all.len())
+        let Some(found) = Dictionary::of_runs(values.strings(), values.count()) else {
+            encodings::strings(values.strings().flat_map(|(it, times)| repeat_n(it, times)), data);
+            return plain;
+        };
+        found.put_indices(data);
+        encodings::strings(found.entries.iter().copied(), entries);
+        Encoded { encoding, entry_count: Some(found.entries.len()), ..plain }
     } else if matches!(column.name(), "common_index" | "common_time" | "start" | "end") {
         encodings::deltas(numbers, data);
-        return (Encoding::DELTA_BINARY_PACKED, None);
+        Encoded { encoding: Encoding::DELTA_BINARY_PACKED, ..plain }
+    } else if let Some(found) = Dictionary::of_numbers(numbers) {
+        found.put_indices(data);
+        encodings::numbers(&found.entries, entries);
+        Encoded { encoding, entry_count: Some(found.entries.len()), numbers: found.entries.into() }
     } else {
-        let runs = numbers.chunk_by(|a, b| a == b).map(|run| (run[0], run.len()));
-        let found = encodings::dictionary(runs, count, data);
-        match &found {
-            Some(all) => encodings::numbers(all, entries),
-            None => encodings::numbers(numbers, data),
-        }
-        found.map(|all| all.len())
-    };
-    (entry_count.map_or(Encoding::PLAIN, |_| Encoding::RLE_DICTIONARY), entry_count)
+        encodings::numbers(numbers, data);
+        plain
+    }
 }
 
-fn statistics(values: &Values, column: &ColumnDescPtr, nulls: u64) -> Statistics {
+fn statistics(values: &Values, numbers: &[i64], column: &ColumnDescPtr, nulls: u64) -> Statistics {
     if column.physical_type() == Physical::INT64 {
         // Flipping the sign makes unsigned numbers compare rightly.
         let flip = if column.sort_order() == SortOrder::UNSIGNED { i64::MIN } else { 0 };
         let widen =
             |(least, most): (i64, i64), it: &i64| (least.min(it ^ flip), most.max(it ^ flip));
-        let (least, most) = values.numbers.iter().fold((i64::MAX, i64::MIN), widen);
+        let (least, most) = numbers.iter().fold((i64::MAX, i64::MIN), widen);
         let [least, most] = [least, most].map(|it| (values.count() > 0).then_some(it ^ flip));
         return Statistics::int64(least, most, None, Some(nulls), false);
     }

@@ -2,10 +2,15 @@
 //!
 //! A dictionary's indices are whole bytes, which are quick to write, and which zstd can match.
 
+use std::collections::hash_map::Entry;
 use std::hash::Hash;
+use std::iter::repeat_n;
+use std::ops::{BitOr, BitXor};
 
 /// Values that are all the same are a run, and others are packed, this many at a time.
 const STRETCH: usize = 256;
+/// 2⁶⁴ divided by the golden ratio, which spreads a number's bits over the top of the product.
+const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
 
 fn varint(mut number: u64, out: &mut Vec<u8>) {
     while number >= 0x80 {
@@ -31,29 +36,85 @@ pub(super) fn levels(runs: impl Iterator<Item = (u8, u32)>, out: &mut Vec<u8>) {
     out[start..start + 4].copy_from_slice(&size.to_le_bytes());
 }
 
-/// `RLE_DICTIONARY`, from runs of values. Returns the dictionary; or nothing, and writes nothing, if
-/// the values are too many for one.
-pub(super) fn dictionary<T: Copy + Eq + Hash>(
-    runs: impl Iterator<Item = (T, usize)>,
-    count: usize,
-    out: &mut Vec<u8>,
-) -> Option<Vec<T>> {
-    let (mut entries, mut known) = (Vec::new(), foldhash::HashMap::default());
-    let mut indices = Vec::<u16>::with_capacity(count);
-    for (value, times) in runs {
-        let index = *known.entry(value).or_insert_with(|| {
-            entries.push(value);
-            entries.len() - 1
-        });
-        match (u16::try_from(index).ok()?, times) {
-            (index, 1) => indices.push(index),
-            (index, _) => indices.resize(indices.len() + times, index),
-        }
+/// The distinct values of a column, and which of them each of its values is.
+pub(super) struct Dictionary<T> {
+    pub entries: Vec<T>,
+    known: foldhash::HashMap<T, u16>,
+    indices: Vec<u16>,
+}
+
+impl<T: Copy + Eq + Hash> Dictionary<T> {
+    fn new(count: usize) -> Self {
+        Self { entries: Vec::new(), known: Default::default(), indices: Vec::with_capacity(count) }
     }
-    let width = if entries.len() <= 256 { 1 } else { 2 };
+
+    /// From runs of values. `None` if the values are too many for a dictionary.
+    pub fn of_runs(runs: impl Iterator<Item = (T, usize)>, count: usize) -> Option<Self> {
+        let mut this = Self::new(count);
+        for (value, times) in runs {
+            match (this.index(value)?, times) {
+                (index, 1) => this.indices.push(index),
+                (index, _) => this.indices.extend(repeat_n(index, times)),
+            }
+        }
+        Some(this)
+    }
+
+    fn index(&mut self, value: T) -> Option<u16> {
+        Some(match self.known.entry(value) {
+            Entry::Occupied(known) => *known.get(),
+            Entry::Vacant(new) => {
+                self.entries.push(value);
+                *new.insert(u16::try_from(self.entries.len() - 1).ok()?)
+            }
+        })
+    }
+
+    /// `RLE_DICTIONARY`
+    pub fn put_indices(&self, out: &mut Vec<u8>) {
+        indices(&self.indices, if self.entries.len() <= 256 { 1 } else { 2 }, out);
+    }
+}
+
+impl Dictionary<i64> {
+    /// Numbers come in short runs, whose ends a processor cannot predict. So each is looked up, first
+    /// in a small cache.
+    pub fn of_numbers(numbers: &[i64]) -> Option<Self> {
+        let (mut this, first) = (Self::new(numbers.len()), *numbers.first()?);
+        let mut cache = [(first, this.index(first)?); 256];
+        for stretch in numbers.chunks(STRETCH) {
+            if is_constant(stretch) {
+                let index = this.index(stretch[0])?;
+                this.indices.extend(repeat_n(index, stretch.len()));
+                continue;
+            }
+            let mut indices = [0; STRETCH];
+            for (index, &number) in indices.iter_mut().zip(stretch) {
+                let slot = &mut cache[((number as u64).wrapping_mul(SPREAD) >> 56) as usize];
+                if slot.0 != number {
+                    *slot = (number, this.index(number)?);
+                }
+                *index = slot.1;
+            }
+            this.indices.extend(&indices[..stretch.len()]);
+        }
+        Some(this)
+    }
+}
+
+/// It has no early exit, so that it runs on vectors.
+fn is_constant<T>(stretch: &[T]) -> bool
+where
+    T: Copy + Default + Eq + BitOr<Output = T> + BitXor<Output = T>,
+{
+    let differences = || stretch.iter().fold(T::default(), |bits, it| bits | *it ^ stretch[0]);
+    stretch.last() == stretch.first() && differences() == T::default()
+}
+
+fn indices(indices: &[u16], width: usize, out: &mut Vec<u8>) {
     out.push(8 * width as u8);
     for stretch in indices.chunks(STRETCH) {
-        if stretch.iter().fold(0, |bits, it| bits | it ^ stretch[0]) == 0 {
+        if is_constant(stretch) {
             varint((stretch.len() as u64) << 1, out);
             out.extend(&stretch[0].to_le_bytes()[..width]);
             continue;
@@ -67,7 +128,6 @@ pub(super) fn dictionary<T: Copy + Eq + Hash>(
         }
         out.resize(end, 0);
     }
-    Some(entries)
 }
 
 /// `DELTA_BINARY_PACKED`, for numbers that rise.
@@ -78,8 +138,13 @@ pub(super) fn deltas(numbers: &[i64], out: &mut Vec<u8>) {
         .iter()
         .for_each(|it| varint(*it as u64, out));
     zigzag(numbers.first().copied().unwrap_or(0), out);
-    let steps: Vec<_> = numbers.windows(2).map(|pair| pair[1].wrapping_sub(pair[0])).collect();
-    for block in steps.chunks(MINIBLOCKS * MINIBLOCK) {
+    let (mut block, later) = (Vec::new(), numbers.get(1..).unwrap_or_default());
+    for (earlier, later) in
+        numbers.chunks(MINIBLOCKS * MINIBLOCK).zip(later.chunks(MINIBLOCKS * MINIBLOCK))
+    {
+        block.clear();
+        block
+            .extend(later.iter().zip(earlier).map(|(later, earlier)| later.wrapping_sub(*earlier)));
         let least = block.iter().copied().min().unwrap_or(0);
         zigzag(least, out);
         let widths = out.len();
@@ -89,15 +154,16 @@ pub(super) fn deltas(numbers: &[i64], out: &mut Vec<u8>) {
             let bits = 64 - excesses.clone().fold(0, |all, it| all | it).leading_zeros();
             out[widths + number] = bits as u8;
             let end = out.len() + MINIBLOCK / 8 * bits as usize;
-            let (mut held, mut count) = (0u128, 0);
+            let (mut held, mut count) = (0, 0);
             for excess in excesses {
-                (held, count) = (held | u128::from(excess) << count, count + bits);
+                (held, count) = (held | excess << count, count + bits);
                 if count >= 64 {
-                    out.extend((held as u64).to_le_bytes());
-                    (held, count) = (held >> 64, count - 64);
+                    out.extend(held.to_le_bytes());
+                    count -= 64;
+                    held = excess.checked_shr(bits - count).unwrap_or(0);
                 }
             }
-            out.extend((held as u64).to_le_bytes());
+            out.extend(held.to_le_bytes());
             out.resize(end, 0);
         }
     }

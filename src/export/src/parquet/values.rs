@@ -23,6 +23,8 @@ pub(super) struct Values {
     bytes: Vec<u8>,
     runs: Vec<Run>,
     string_count: usize,
+    /// Where the last string starts, if it is known to be stored as it came.
+    plain_start: Option<usize>,
 }
 
 /// Cells or elements in a row that have the same levels.
@@ -65,7 +67,7 @@ impl Cells for Values {
         self.bytes.append(&mut other.bytes);
         self.string_count += std::mem::take(&mut other.string_count);
         other.levels.clear();
-        other.with_levels = 0;
+        (other.with_levels, other.plain_start, self.plain_start) = (0, None, None);
     }
 
     fn repeat(&mut self, cell: Cell, times: usize) {
@@ -185,10 +187,9 @@ impl Values {
         // An empty vector has no real address, and `memcmp` is very slow at one that is not mapped.
         let is_same =
             |last: &[u8]| last.len() == string.len() && (last.is_empty() || last == string);
-        let is_plain = !is_text || string.is_ascii();
-        if !is_plain
-            || !self.runs.last().is_some_and(|run| is_same(&self.bytes[run.start as usize..]))
-        {
+        if !self.plain_start.is_some_and(|start| is_same(&self.bytes[start..])) {
+            let is_plain = !is_text || string.is_ascii();
+            self.plain_start = is_plain.then_some(self.bytes.len());
             self.runs.push(Run { start: self.bytes.len() as u32, first: self.string_count as u32 });
             match is_plain {
                 true => self.bytes.extend_from_slice(string),

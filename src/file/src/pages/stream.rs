@@ -172,6 +172,19 @@ impl<'t> Stream<'t> {
         self.turn_page(index, loader)
     }
 
+    /// Moves on while `unneeded` holds and the page has another record. Returns the latest time that it
+    /// has moved to, which is not the last if the clock steps back; 0 if it has not moved.
+    #[inline]
+    pub(super) fn pass_while(&mut self, unneeded: impl Fn(&[u8]) -> bool) -> u64 {
+        let (page, mut latest) = (&*self.page, 0);
+        let mut next = self.cursor;
+        while next.record(page).is_some_and(&unneeded) && next.advance(page) {
+            (self.cursor, self.time) = (next, self.clock.convert(next.time()));
+            latest = latest.max(self.time);
+        }
+        latest
+    }
+
     /// As [`Self::advance`], for a stream that is at the end of its page.
     #[inline(never)]
     pub(super) fn turn_page(&mut self, index: usize, loader: &mut Loader<'t>) -> Option<u64> {

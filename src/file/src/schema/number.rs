@@ -54,7 +54,7 @@ impl NumberReader {
     }
 
     #[cold]
-    fn read_from_short(&self, record: &[u8]) -> Option<u64> {
+    fn read_from_short(self, record: &[u8]) -> Option<u64> {
         let size = usize::from(self.size);
         let number = self.order.read(record, self.offset as usize, size)?;
         Some(if self.is_signed { sign_extend(number, size) as u64 } else { number })

@@ -30,6 +30,7 @@ pub struct Predicate {
     pub(crate) with_tasks: bool,
     pub(crate) follows_names: bool,
     pub(crate) gives_gaps_early: bool,
+    pub(crate) needed_types: Option<TypeMap<bool>>,
     pub(super) has_accepted: Arc<AtomicBool>,
 }
 
@@ -112,6 +113,14 @@ impl Predicate {
     #[must_use]
     pub fn with_gaps_at_their_start(self) -> Self {
         Self { gives_gaps_early: true, ..self }
+    }
+
+    /// Says that only the events of these types are needed. Batches may then lack others, which saves
+    /// time. This is no choice: [`accepts`](Self::accepts) ignores it, and the first and the last event
+    /// of the trace still come.
+    #[must_use]
+    pub fn needing_only(self, types: TypeMap<bool>) -> Self {
+        Self { needed_types: Some(types), ..self }
     }
 
     /// Whether an event passes the choices of event, buffer and filter. With the tests of CPU, time

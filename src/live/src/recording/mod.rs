@@ -4,34 +4,26 @@
 //! moved at the end, which needs hardly any more room on the disk.
 
 mod dat;
+mod pace;
+mod reader;
 
 use std::fs::File;
 use std::io::{self, Write};
-use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::Ordering;
 use std::sync::{Arc, mpsc};
 use std::thread::{self, JoinHandle};
-use std::time::Duration;
 
-use rustix::event::{PollFd, PollFlags, Timespec};
-use rustix::pipe::{PipeFlags, SpliceFlags, splice};
 use tempfile::NamedTempFile;
 
 use self::dat::Dat;
-use crate::instance::Instance;
-use crate::source::{self, Pipe};
+use self::reader::{BufferSize, Pages, copy};
+use crate::source::Pipe;
 use crate::{Error, Result, Session};
 
 /// Each is named in every event's filter, which has to fit in a page.
 const MOST_READERS: usize = 16;
-/// As many as a pipe holds.
-const PAGES_AT_ONCE: usize = 16;
 /// Kept on the disk until the end, for the tables that follow the pages and for moving those.
 const RESERVE: usize = 2 << 20;
-
-/// A CPU, with the file that has its pages and their size.
-type Pages = (u32, File, u64);
 
 /// A version 7 trace.dat that is being written, which only its owner can read. It gets its name in
 /// [`finish`](Self::finish); dropping it instead leaves nothing.
@@ -79,10 +71,13 @@ impl Recording {
         let mut dat = Dat::new(session.layout);
         dat.start(session, file.as_file(), path)?;
 
-        // Older kernels lack it, and wake a reader for every event.
-        let _ = session.instance.write("buffer_percent", waking_percent(session).to_string());
-        let (cpus, (sender, ids)) = (session.instance.cpus()?, mpsc::channel());
         let page_size = session.layout.page_size as usize;
+        let pages =
+            session.buffer_size().map_or(1000, |kib| kib as usize / (page_size / 1024).max(1));
+        let buffer = BufferSize { pages, page_size };
+        // Older kernels lack it, and wake a reader for every event.
+        let _ = session.instance.write("buffer_percent", buffer.waking_percent().to_string());
+        let (cpus, (sender, ids)) = (session.instance.cpus()?, mpsc::channel());
         let mut readers = Readers(Vec::new(), session.stopper());
         for own in cpus.chunks(cpus.len().div_ceil(MOST_READERS).max(1)) {
             let open = |cpu: &u32| {
@@ -95,7 +90,7 @@ impl Recording {
             let reader = thread::Builder::new().spawn(move || {
                 let _ = sender.send(rustix::thread::gettid().as_raw_nonzero().get());
                 let outcome =
-                    copy(pipes, &mut pages, page_size, &instance).inspect_err(|_| instance.stop());
+                    copy(pipes, &mut pages, buffer, &instance).inspect_err(|_| instance.stop());
                 (pages, outcome)
             });
             readers.0.push(reader.map_err(failure)?);
@@ -138,63 +133,4 @@ impl Recording {
         })?;
         outcome.map_err(|cause| Error::CutShort(self.path, cause))
     }
-}
-
-/// How full a buffer is when its reader is woken. The kernel counts the page that is being filled, so
-/// in a small buffer a tenth would always be reached.
-fn waking_percent(session: &Session) -> u32 {
-    let pages =
-        session.buffer_size().map_or(1000, |kib| kib / (session.layout.page_size / 1024).max(1));
-    (150 / pages.max(1)).clamp(10, 50)
-}
-
-/// Copies the pages of some CPUs to their files until the instance is stopped and they are empty.
-fn copy(
-    mut pipes: Vec<Pipe>,
-    files: &mut [Pages],
-    page_size: usize,
-    instance: &Instance,
-) -> io::Result<()> {
-    const LONGEST_WAIT: Timespec = Timespec { tv_sec: 0, tv_nsec: 100_000_000 };
-    let (from, to) = rustix::pipe::pipe_with(PipeFlags::CLOEXEC)?;
-    while !instance.is_stopped.load(Ordering::Acquire) {
-        let mut waits: Vec<_> =
-            pipes.iter().map(|pipe| PollFd::new(&pipe.file, PollFlags::IN)).collect();
-        let _ = rustix::event::poll(&mut waits, Some(&LONGEST_WAIT));
-        let mut is_idle = true;
-        for (pipe, (_, file, size)) in pipes.iter().zip(&mut *files) {
-            // This takes full pages only, and spares them a way through our memory.
-            let taken = splice(
-                &pipe.file,
-                None,
-                &to,
-                None,
-                PAGES_AT_ONCE * page_size,
-                SpliceFlags::NONBLOCK,
-            );
-            let taken = taken
-                .or_else(|error| if source::means_empty(error) { Ok(0) } else { Err(error) })?;
-            let (mut at, end) = (*size, *size + taken as u64);
-            while at < end {
-                let left = (end - at) as usize;
-                rustix::io::retry_on_intr(|| {
-                    splice(&from, None, &*file, Some(&mut at), left, SpliceFlags::empty())
-                })?;
-            }
-            (*size, is_idle) = (end, is_idle && taken == 0);
-        }
-        // A kernel that wakes its readers for every event would keep this loop spinning.
-        if is_idle {
-            thread::sleep(Duration::from_micros(500));
-        }
-    }
-    let mut page = Vec::new();
-    for (pipe, (_, file, size)) in pipes.iter_mut().zip(files) {
-        while pipe.read(&mut page)? {
-            file.write_all_at(&page, *size)?;
-            *size += page.len() as u64;
-            page.clear();
-        }
-    }
-    Ok(())
 }
