@@ -12,7 +12,8 @@ use crate::Error;
 /// A format can make far more output of a batch than usual. It is then written in pieces.
 pub(crate) const MOST_ENCODED: usize = 4 << 20;
 
-pub(crate) type Progress<'t> = &'t (dyn Fn((u64, u64)) -> Result<(), Error> + Sync);
+/// Is told of [`Records::progress`] every few megabytes, and can stop the work by failing.
+pub type Progress<'t> = &'t (dyn Fn((u64, u64)) -> Result<(), Error> + Sync);
 
 #[derive(Default)]
 pub(crate) struct Batch<'t> {

@@ -57,6 +57,7 @@ pub struct Export<'t> {
     pub(crate) warn: &'t (dyn Fn(String) + Sync),
     with_text: bool,
     /// If spans are wanted, the tracker for their pass.
+    #[cfg_attr(not(feature = "parquet"), allow(dead_code))]
     pub(crate) spans: Option<Option<Tracker<'t>>>,
     pub(crate) host: Option<String>,
     readers: Readers,

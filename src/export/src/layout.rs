@@ -7,8 +7,6 @@ use crate::column::{Column, Integer, Origin, Type};
 use crate::json::hex_digits;
 use crate::plan::PLACE_NAMES;
 
-/// The name of the table of gaps.
-pub(crate) const GAPS: &str = "lost";
 pub(crate) const VERSION_KEY: &str = "tep.version";
 
 pub(crate) const SIGNED: Type = Type::Number(Integer { signed: true, ..Integer::U64 });

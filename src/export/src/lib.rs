@@ -34,6 +34,7 @@ mod rows;
 pub mod stat;
 pub mod tables;
 
+pub use batches::Progress;
 pub use column::{Cell, Integer, Type, names};
 pub use error::Error;
 pub use export::{Export, Format};

@@ -12,6 +12,9 @@ use crate::plan::{PLACE_NAMES, PerKind};
 use crate::rows::{Origins, Rows};
 use crate::{Error, Export};
 
+/// The name of the table of gaps.
+pub const GAPS: &str = "lost";
+
 /// What a table holds.
 #[derive(Clone, Copy, Debug)]
 pub enum Content<'t> {

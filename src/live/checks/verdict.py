@@ -99,7 +99,7 @@ class Verdict:
         # The stream also traces the renaming of the command, which may be among the lost.
         self.expect(lost and events + lost - FLOOD in (0, 1), f"flood-stream: {events} + {lost} events")
         ours, theirs = (
-            [events_and_loss(self.records(f"{name}-{n}.dat")) for n in range(1, 6)] for name in ("flood", "peer")
+            [events_and_loss(self.records(f"{name}-{n}.dat")) for n in range(1, 9)] for name in ("flood", "peer")
         )
         for number, (events, lost) in enumerate(ours, 1):
             self.expect(events + lost == FLOOD, f"flood-{number}: {events} + {lost} events")

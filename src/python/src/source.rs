@@ -13,7 +13,7 @@ use tep_analysis::spans::{Kind, Kinds};
 use tep_analysis::symbols::{Search, Symbolizer};
 use tep_analysis::{Analysis, Census, for_each_record};
 use tep_export::tables::Outcome;
-use tep_export::{Export, facts};
+use tep_export::{Export, Progress, facts};
 use tep_file::{Error, KernelFolder, NamePattern, OwnedRecords, Predicate, Trace};
 use tep_report::describe;
 
@@ -21,7 +21,7 @@ use crate::choice::Choice;
 use crate::convert::{TraceError, exception};
 use crate::records::Records;
 use crate::table::{Table, Tables};
-use crate::work::{self, Progress};
+use crate::work;
 
 #[pyclass(frozen, module = "tep_file._native")]
 pub struct Source {

@@ -11,7 +11,7 @@ use arrow_schema::{Field, Schema, SchemaRef};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
-use tep_export::tables::{Cells, Content, Sink};
+use tep_export::tables::{Cells, Content, GAPS, Sink};
 use tep_export::{Error, Type};
 
 use crate::columns::Column;
@@ -121,7 +121,7 @@ impl<'t> Sink<'t> for Tables {
 
     fn add_table(&mut self, content: Content<'t>, columns: Vec<(String, Type)>) {
         let name = match content {
-            Content::Gaps => "lost".into(),
+            Content::Gaps => GAPS.into(),
             Content::Events(kind) => kind.to_string(),
             Content::Spans(kind) => kind.to_string(),
         };

@@ -5,12 +5,9 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use pyo3::prelude::*;
-use tep_export::Error;
+use tep_export::{Error, Progress};
 
 const INTERVAL: Duration = Duration::from_millis(20);
-
-/// What the work calls every few megabytes. It fails once the work is to stop.
-pub type Progress<'a> = &'a (dyn Fn((u64, u64)) -> Result<(), Error> + Sync);
 
 /// Only the main thread sees signals, so the work has a thread of its own while this one looks.
 pub fn run<T: Send>(py: Python, work: impl FnOnce(Progress) -> T + Send) -> PyResult<T> {

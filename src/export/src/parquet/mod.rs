@@ -22,7 +22,7 @@ use self::table::{Table, TableSpec};
 use self::values::Values;
 use crate::column::Type;
 use crate::plan::UniqueNames;
-use crate::tables::{Content, Sink};
+use crate::tables::{Content, GAPS, Sink};
 use crate::{Error, Export, layout};
 
 /// A table's rows are written once they take this much memory.
@@ -103,7 +103,7 @@ impl<'t> Sink<'t> for Collector<'_> {
 
     fn add_table(&mut self, content: Content<'t>, columns: Vec<(String, Type)>) {
         let stem = match content {
-            Content::Gaps => layout::GAPS.into(),
+            Content::Gaps => GAPS.into(),
             Content::Events(kind) => file_stem(kind),
             Content::Spans(kind) => format!("spans.{kind}"),
         };
