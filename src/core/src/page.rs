@@ -281,15 +281,18 @@ impl Cursor {
     pub fn advance(&mut self, page: &[u8]) -> bool {
         let Layout { machine, old_format } = self.layout;
         if old_format || machine.order != ByteOrder::HOST {
-            return self.advance_in_any_layout(page);
+            *self = self.advanced_in_any_layout(page);
+            return !self.at_end();
         }
         // With the usual layout spelt out, no entry has to ask for it.
         self.advance_in(Layout::new(Machine { order: ByteOrder::HOST, ..machine }), page)
     }
 
+    /// It takes no reference, which would keep a caller's cursor out of the registers.
     #[inline(never)]
-    fn advance_in_any_layout(&mut self, page: &[u8]) -> bool {
-        self.advance_in(self.layout, page)
+    fn advanced_in_any_layout(mut self, page: &[u8]) -> Self {
+        self.advance_in(self.layout, page);
+        self
     }
 
     // Forced inlining of this, `advance`, `Entry::read` and `Entry::read_rest` makes the usual layout

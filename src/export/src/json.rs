@@ -377,3 +377,19 @@ pub(crate) fn hex_digits(byte: u8) -> [u8; 2] {
     const DIGITS: &[u8; 16] = b"0123456789abcdef";
     [DIGITS[usize::from(byte >> 4)], DIGITS[usize::from(byte & 0xf)]]
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_of_every_length_have_their_digits() {
+        let powers = (0..20).map(|digits| 10u64.pow(digits));
+        for number in powers.flat_map(|it| [it - 1, it, it + 1]).chain([1 << 63, u64::MAX]) {
+            let mut out = Vec::new();
+            put_number(number, &mut out);
+            put_signed(number as i64, &mut out);
+            assert_eq!(String::from_utf8(out).unwrap(), format!("{number}{}", number as i64));
+        }
+    }
+}

@@ -3,9 +3,7 @@
 use crate::naming::{Comm, Naming};
 use crate::pages::Merge;
 use crate::window::Window;
-use crate::{
-    Converted, Error, Event, Mapping, Predicate, Result, TaskChange, Trace, TypeMap, Unpacker,
-};
+use crate::{Converted, Error, Event, Mapping, Predicate, Result, TaskChange, Trace, Unpacker};
 use crate::{map_in_order, perf};
 
 /// A batch ends at either of these.
@@ -105,8 +103,8 @@ pub struct Records<'t> {
     naming: Option<Box<Naming<'t>>>,
     /// `None` if every record is wanted.
     predicate: Option<Predicate>,
-    /// The types that batches must have, if others may be left out.
-    needed_types: Option<TypeMap<bool>>,
+    /// By the index of each type, whether batches must have it; `None` if they must have all.
+    needed_types: Option<Vec<bool>>,
     /// `None` if all of the trace is read.
     window: Option<Box<Window<'t>>>,
     /// Why the pass could not start.
@@ -115,7 +113,7 @@ pub struct Records<'t> {
 }
 
 impl<'t> Records<'t> {
-    pub(crate) fn new(trace: &'t Trace, mut predicate: Predicate) -> Self {
+    pub(crate) fn new(trace: &'t Trace, predicate: Predicate) -> Self {
         let follows_names = predicate.follows_names && !trace.info().is_perf();
         let mut naming = follows_names.then(|| Naming::new(trace)).flatten();
         // Any CPU of any buffer may show a task's name.
@@ -126,7 +124,16 @@ impl<'t> Records<'t> {
                 None => (None, trace.start_pass(sources)),
             };
         // Any event may start the search for a task's name.
-        let needed_types = predicate.needed_types.take().filter(|_| naming.is_none());
+        let needed_types =
+            predicate.needed_types.as_ref().filter(|_| naming.is_none()).map(|types| {
+                trace
+                    .schema()
+                    .catalog
+                    .all()
+                    .iter()
+                    .map(|kind| types.get(kind) != Some(&false))
+                    .collect()
+            });
         let predicate = (!predicate.accepts_all()).then_some(predicate);
         Self { trace, pass, naming, predicate, needed_types, window, refusal, finished: false }
     }
@@ -222,7 +229,7 @@ impl<'t> Records<'t> {
                 }
             }
             match &self.needed_types {
-                Some(types) => merge.pass_events(|kind| types.get(kind) != Some(&true)),
+                Some(types) => merge.pass_events(types),
                 None => merge.pass_event(),
             }
         }

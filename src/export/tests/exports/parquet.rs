@@ -105,3 +105,61 @@ fn a_plain_char_is_signed_whatever_the_kernel_says() {
         assert_eq!(row.get_long(9).unwrap(), expected);
     }
 }
+
+/// The rows of an event with these fields, without the common columns.
+fn own_columns(fields: &[(&str, usize, bool)], print: &str, records: &[&[u8]]) -> Vec<String> {
+    let mut kernel = tep_builder::Kernel::new(false, 8);
+    kernel.formats = vec![tep_builder::format("tick", tep_builder::TICK, fields, print)];
+    let mut dat = Dat::new(Variant::Plain, kernel, &[&[]]);
+    for (own, time) in records.iter().zip(1..) {
+        let record = tep_builder::record(false, tep_builder::TICK).raw(own).done();
+        dat.buffers[0].cpus[0].push(Item::Event(time, record));
+    }
+    let (path, _folder) = saved(export(&open(dat.bytes())), Format::Parquet);
+    let own = |row: String| row.split_once("common_preempt_count: 0, ").unwrap().1.replace('}', "");
+    rows(&path, "test.tick").into_iter().map(own).collect()
+}
+
+#[test]
+fn equal_values_have_different_names_if_another_field_chooses_the_table() {
+    let print = r#""%s", REC->kind ? __print_symbolic(REC->n, {1, "one"}) : __print_symbolic(REC->n, {1, "first"})"#;
+    let fields = [("u16 kind", 2, false), ("u16 n", 2, false)];
+    assert_eq!(
+        own_columns(&fields, print, &[&[1, 0, 1, 0], &[0, 0, 1, 0]]),
+        [r#"kind: 1, n: 1, n_name: "one""#, r#"kind: 0, n: 1, n_name: "first""#]
+    );
+}
+
+#[test]
+fn a_number_outside_one_record_is_null_in_that_row_only() {
+    let fields = [("int a", 4, true), ("int b", 4, true)];
+    assert_eq!(
+        own_columns(&fields, "\"\"", &[&[0xff; 8], &[1, 0, 0, 0], &[0; 8]]),
+        ["a: -1, b: -1", "a: 1, b: null", "a: 0, b: 0"]
+    );
+}
+
+#[test]
+fn a_text_that_looks_like_the_escaped_one_before_it_is_escaped_too() {
+    let (bad, alike) = (b"\xff\0\0\0\0\0\0\0", "\u{fffd}ff\0\0\0".as_bytes());
+    assert_eq!(
+        own_columns(&[("char text[8]", 8, false)], "\"%s\", REC->text", &[bad, alike]),
+        ["text: \"\u{fffd}ff\"", "text: \"\u{fffd}ef\u{fffd}bf\u{fffd}bdff\""]
+    );
+}
+
+#[test]
+fn steps_of_every_width_and_many_distinct_numbers_are_read_back() {
+    let kernel = tep_builder::Kernel::new(false, 8);
+    let steps = (0..58).flat_map(|bits| (0..33).map(move |n| (1u64 << bits) / (n + 1)));
+    let times = Vec::from_iter(steps.scan(1, |time, step| {
+        *time += step;
+        Some(*time)
+    }));
+    let dat = Dat::new(Variant::Plain, kernel, &[&times]);
+    let (path, _folder) = saved(export(&open(dat.bytes())), Format::Parquet);
+    let cells =
+        |row: parquet::record::Row| (row.get_long(2).unwrap() as u64, row.get_long(9).unwrap());
+    let read = Vec::from_iter(table(&path, "test.tick").into_iter().map(|row| cells(row.unwrap())));
+    assert_eq!(read, Vec::from_iter(times.into_iter().zip(0..)));
+}

@@ -7,7 +7,7 @@
 use super::Pages;
 use super::queue::{Entry, Queue};
 use super::stream::{Loader, Stream};
-use crate::{Error, Event, EventType, Record, Schema, Unpacker};
+use crate::{Error, Event, Record, Schema, Unpacker};
 
 pub(crate) struct Merge<'t> {
     schema: &'t Schema,
@@ -77,17 +77,18 @@ impl<'t> Merge<'t> {
         }
     }
 
-    /// The same, and past the events that follow it in its page while they are `unneeded`, but never
-    /// past the page's last. The other records keep their order.
+    /// The same, and past the events that follow it in its page until one is `needed`, which goes by the
+    /// index of its type. The page's last event is never passed over.
     #[inline]
-    pub fn pass_events(&mut self, unneeded: impl Fn(&EventType) -> bool) {
-        let Some(index) = self.queue.first() else { return };
-        let (stream, catalog) = (&mut self.streams[index], &self.schema.catalog);
-        let time = stream.advance(index, &mut self.loader).map(|time| match stream.gap {
-            None => time.max(stream.pass_while(|record| unneeded(catalog.type_of_record(record)))),
-            Some(_) => time,
-        });
-        self.queue.move_first(time);
+    pub fn pass_events(&mut self, needed: &[bool]) {
+        let unneeded = |record: &[u8]| !needed[self.schema.catalog.index_of_record(record)];
+        if let Some(index) = self.queue.first() {
+            self.queue.move_first(self.streams[index].advance_past(
+                unneeded,
+                index,
+                &mut self.loader,
+            ));
+        }
     }
 
     /// Asks the idle CPUs at the front of the queue, once each. `Some` if a record or a gap is then

@@ -172,17 +172,24 @@ impl<'t> Stream<'t> {
         self.turn_page(index, loader)
     }
 
-    /// Moves on while `unneeded` holds and the page has another record. Returns the latest time that it
-    /// has moved to, which is not the last if the clock steps back; 0 if it has not moved.
+    /// As [`Self::advance`], and then on while the record is `unneeded` and not the last of its page.
+    /// It gives the latest time on the way, so that the order stays even if the clock steps back.
     #[inline]
-    pub(super) fn pass_while(&mut self, unneeded: impl Fn(&[u8]) -> bool) -> u64 {
-        let (page, mut latest) = (&*self.page, 0);
-        let mut next = self.cursor;
-        while next.record(page).is_some_and(&unneeded) && next.advance(page) {
+    pub(super) fn advance_past(
+        &mut self,
+        unneeded: impl Fn(&[u8]) -> bool,
+        index: usize,
+        loader: &mut Loader<'t>,
+    ) -> Option<u64> {
+        let (page, mut next, mut latest) = (&*self.page, self.cursor, None);
+        while next.advance(page) {
             (self.cursor, self.time) = (next, self.clock.convert(next.time()));
-            latest = latest.max(self.time);
+            latest = latest.max(Some(self.time));
+            if !unneeded(&page[next.payload()]) {
+                break;
+            }
         }
-        latest
+        latest.or_else(|| self.advance(index, loader))
     }
 
     /// As [`Self::advance`], for a stream that is at the end of its page.

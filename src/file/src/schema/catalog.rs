@@ -110,7 +110,12 @@ impl Catalog {
 
     #[inline]
     pub fn type_of_record(&self, record: &[u8]) -> &EventType {
-        &self.types[self.id.read(record).map_or(UNKNOWN, |id| self.index_of_id(id)) as usize]
+        &self.types[self.index_of_record(record)]
+    }
+
+    #[inline]
+    pub fn index_of_record(&self, record: &[u8]) -> usize {
+        self.id.read(record).map_or(UNKNOWN, |id| self.index_of_id(id)) as usize
     }
 
     /// The task in a record of ftrace.

@@ -115,7 +115,7 @@ impl Predicate {
         Self { gives_gaps_early: true, ..self }
     }
 
-    /// Says that only the events of these types are needed. Batches may then lack others, which saves
+    /// Says that only the events of these types are needed. [Batches](crate::Records::next_batch) may then lack others, which saves
     /// time. This is no choice: [`accepts`](Self::accepts) ignores it, and the first and the last event
     /// of the trace still come.
     #[must_use]

@@ -9,7 +9,7 @@ use crate::{briefs, events, kernel, kernels, read};
 const SECOND: u64 = 1_000_000_000;
 
 /// Writes a guest's samples, each a time, an offset, a scale and fraction bits, for each CPU.
-fn time_shift<'o>(out: &'o mut Out, flags: u64, cpus: &[&[[u64; 4]]]) -> &'o mut Out {
+pub fn time_shift<'o>(out: &'o mut Out, flags: u64, cpus: &[&[[u64; 4]]]) -> &'o mut Out {
     out.number(8, 0xabc).numbers(4, &[flags, cpus.len() as u64]);
     let column = |samples: &[[u64; 4]], n: usize| samples.iter().map(|s| s[n]).collect::<Vec<_>>();
     for samples in cpus {

@@ -3,8 +3,13 @@
 use std::sync::Arc;
 
 use tep_builder::dat::{Dat, Variant};
-use tep_file::{Converted, Error, Merged, OwnedRecords, Record, Trace, map_in_order};
+use tep_file::{
+    Converted, Error, Merged, OwnedRecords, Predicate, Record, Records, Trace, TypeMap,
+    map_in_order,
+};
 
+use crate::dat::time_shift;
+use crate::naming::{self, switch, tick};
 use crate::{brief, kernel};
 
 fn ticks(times: &[&[u64]]) -> Dat {
@@ -83,4 +88,55 @@ fn the_parts_of_a_batch_stay_together_and_an_error_stops_all_threads() {
 #[should_panic = "in the writer"]
 fn a_panic_reaches_the_caller() {
     _ = count_up(|number| if *number == Some(55) { panic!("in the writer") } else { Ok(()) });
+}
+
+/// Ticks and switches of a few tasks, in no pattern. The clock of CPU 0 steps back twice.
+fn mixed() -> Trace {
+    let record = |n: u64| match (n.wrapping_mul(0x9e37_79b9) >> 8) % 23 {
+        choice @ ..3 => switch(n % 5, "left", choice, ["a", "b", "c"][choice as usize]),
+        choice => tick(choice % 9),
+    };
+    let offsets = [[0, 400, 1, 0], [3000, 200, 1, 0], [9000, 0, 1, 0], [99_999, 0, 1, 0]];
+    let dat = naming::dat((0..20_000).map(record).collect());
+    Trace::from_bytes(dat.option(12, |out| time_shift(out, 0, &[&offsets, &[]])).bytes()).unwrap()
+}
+
+fn described(record: &Record) -> String {
+    let Record::Event(event) = record else { panic!("unexpected {record:?}") };
+    format!("{} {} {:?}", event.event_type().name(), brief(record), event.comm())
+}
+
+fn in_batches(mut records: Records) -> Vec<String> {
+    let (mut batch, mut all) = (Vec::new(), Vec::new());
+    while records.next_batch(&mut batch).unwrap() {
+        all.extend(batch.iter().map(described));
+    }
+    all
+}
+
+#[test]
+fn batches_have_the_records_and_names_that_the_iterator_gives() {
+    let trace = mixed();
+    let named = || trace.select().with_names_at_the_time();
+    let choices =
+        [trace.select().event("tick"), named(), named().event("sched_switch"), named().comm("b")];
+    for choice in choices {
+        let singly =
+            Vec::from_iter(choice.clone().records().unwrap().map(|it| described(&it.unwrap())));
+        assert!(singly.len() > 1000);
+        assert_eq!(in_batches(choice.records().unwrap()), singly);
+    }
+}
+
+#[test]
+fn leaving_out_unneeded_events_keeps_the_order_and_the_first_and_last() {
+    let trace = mixed();
+    let needed = TypeMap::new(trace.schema(), |kind| kind.name() == "sched_switch");
+    let all = in_batches(trace.records());
+    let some = in_batches(trace.records_where(Predicate::default().needing_only(needed)));
+    let switches =
+        |all: &[String]| Vec::from_iter(all.iter().filter(|it| it.starts_with("sched")).cloned());
+    assert_eq!(switches(&some), switches(&all));
+    assert_eq!((some.first(), some.last()), (all.first(), all.last()));
+    assert!(some.len() < all.len() / 4 && all.last().unwrap().starts_with("tick"));
 }
