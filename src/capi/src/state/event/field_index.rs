@@ -1,52 +1,53 @@
 //! Finding a field by name. Handlers do it for every field of every record.
 
-use std::ops::Range;
+use std::num::NonZero;
 
-use tep_core::format::Field;
+use tep_core::format::EventFormat;
 
+use super::Scope;
 use crate::ffi::CText;
 
 const SLOTS: usize = 16;
-const INDEXED: usize = u32::BITS as usize;
+/// How many of an event's fields it knows.
+pub(super) const INDEXED: usize = u32::BITS as usize;
 
-/// For each hash of a name's first two bytes, the set of those among the first 32 fields that have it.
-/// The hash does not need the name's length, so a lookup usually costs one comparison.
-pub(super) struct FieldIndex([u32; SLOTS]);
+/// Sets of fields, with a bit for each position.
+pub(super) struct FieldIndex {
+    /// By a hash of a name's first two bytes. It does not need the name's length, so a lookup usually
+    /// costs one comparison.
+    by_start: [u32; SLOTS],
+    common: u32,
+}
 
 impl FieldIndex {
-    pub(super) fn new(fields: &[Field]) -> Self {
-        let mut sets = [0; SLOTS];
-        for (position, field) in fields.iter().enumerate().take(INDEXED) {
+    pub(super) fn new(format: &EventFormat) -> Self {
+        let (mut by_start, mut common) = ([0; SLOTS], 0);
+        for (position, field) in format.fields.iter().enumerate().take(INDEXED) {
             let byte = |at: usize| field.name.as_bytes().get(at).copied().unwrap_or(0);
-            sets[slot([byte(0), byte(1)])] |= 1 << position;
+            by_start[slot([byte(0), byte(1)])] |= 1 << position;
+            common |= u32::from(position < format.common_count) << position;
         }
-        Self(sets)
+        Self { by_start, common }
     }
 
-    /// Gives `try_field` each position in `range` whose field may be called `name`, until it has a
-    /// result.
+    /// The positions in `scope`, in order, of the indexed fields that may be called `name`.
     #[inline]
-    pub(super) fn find<T>(
-        &self,
-        name: CText<'_>,
-        range: Range<usize>,
-        try_field: impl Fn(usize) -> Option<T>,
-    ) -> Option<T> {
-        let below = |position: usize| ((1u64 << position.min(INDEXED)) - 1) as u32;
-        let mut candidates =
-            self.0[slot(name.first_two())] & below(range.end) & !below(range.start);
-        while candidates != 0 {
-            if let Some(found) = try_field(candidates.trailing_zeros() as usize) {
-                return Some(found);
-            }
-            candidates &= candidates - 1;
-        }
-        (range.start.max(INDEXED)..range.end).find_map(try_field)
+    pub(super) fn candidates(&self, name: CText<'_>, scope: Scope) -> impl Iterator<Item = usize> {
+        let mut set = self.by_start[slot(name.first_two())]
+            & match scope {
+                Scope::Common => self.common,
+                Scope::Own => !self.common,
+                Scope::Any => u32::MAX,
+            };
+        std::iter::from_fn(move || {
+            let first = NonZero::new(set)?.trailing_zeros();
+            set &= set - 1;
+            Some(first as usize)
+        })
     }
 }
 
 #[inline]
-fn slot(start: [u8; 2]) -> usize {
-    (u32::from(u16::from_le_bytes(start)).wrapping_mul(0x9e37_79b1) >> (32 - SLOTS.ilog2()))
-        as usize
+fn slot([first, second]: [u8; 2]) -> usize {
+    (usize::from(first) + 3 * usize::from(second)) % SLOTS
 }

@@ -10,7 +10,7 @@ mod table;
 use std::ffi::c_int;
 use std::ptr::NonNull;
 
-use field_index::FieldIndex;
+use field_index::{FieldIndex, INDEXED};
 pub(crate) use table::EventTable;
 use tep_core::format::EventFormat;
 use tep_core::limits::MAX_PRINT_FORMAT_LEN;
@@ -125,18 +125,30 @@ impl Event {
     /// The first field called `name`.
     #[inline]
     pub(crate) fn find_field(&self, name: CText<'_>, scope: Scope) -> Option<CField<'_>> {
-        let (common, all) = (self.format.common_count, self.format.fields.len());
-        let range = match scope {
-            Scope::Common => 0..common,
-            Scope::Own => common..all,
-            Scope::Any => 0..all,
-        };
-        // SAFETY: each position is in `range`, so it has a field and a C struct, which lives as
-        // `self` does. A field's name has no NUL.
-        self.field_index.find(name, range, |at| unsafe {
+        self.find_indexed_field(name, scope).or_else(|| self.find_later_field(name, scope))
+    }
+
+    /// The same among the first fields, which in nearly every event are all.
+    #[inline]
+    fn find_indexed_field(&self, name: CText<'_>, scope: Scope) -> Option<CField<'_>> {
+        // SAFETY: each candidate has a field and a C struct, which lives as `self` does. A field's name
+        // has no NUL.
+        self.field_index.candidates(name, scope).find_map(|at| unsafe {
             let is_it = name.is_name(self.format.fields.get_unchecked(at).name.as_bytes());
             is_it.then(|| CField::new(self.field(at), self).unwrap_unchecked())
         })
+    }
+
+    #[cold]
+    fn find_later_field(&self, name: CText<'_>, scope: Scope) -> Option<CField<'_>> {
+        let (common, all) = (self.format.common_count, self.format.fields.len());
+        let (start, end) = match scope {
+            Scope::Common => (0, common),
+            Scope::Own => (common, all),
+            Scope::Any => (0, all),
+        };
+        let is_it = |at: &usize| self.format.fields[*at].name.as_bytes() == name.bytes();
+        self.c_field((start.max(INDEXED)..end).find(is_it)?)
     }
 }
 

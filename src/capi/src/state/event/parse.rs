@@ -161,7 +161,7 @@ fn build(
     Some(Event {
         public: NonNull::new(public)?,
         fields,
-        field_index: FieldIndex::new(&format.fields),
+        field_index: FieldIndex::new(&format),
         short_name: ShortText::new(format.name.as_bytes()),
         format,
         index,
