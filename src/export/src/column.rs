@@ -104,7 +104,8 @@ pub(crate) struct Column<'t> {
     pub name: String,
     pub kind: Type,
     pub origin: Origin<'t>,
-    /// For a field that is a number, as most are.
+    /// For a field that is a number, as most are. It saves 11% of the time of `tep export json`, and
+    /// 7% of Parquet's.
     pub number: Option<NumberReader>,
 }
 

@@ -6,7 +6,6 @@
 use std::io::Write;
 
 use tep_analysis::descriptors::Descriptors;
-use tep_bytes::digits::{EIGHT_DIGITS, decimal_lanes, decimal_text, leading_zeros};
 use tep_file::{Event, EventType, Lost, Record, Value};
 
 use crate::Error;
@@ -234,49 +233,15 @@ fn put_lost(lost: &Lost, buffer: &[u8], out: &mut Vec<u8>) {
 #[inline]
 fn put_unsigned_or_null(number: Option<u64>, out: &mut Vec<u8>) {
     match number {
+        Some(digit @ ..10) => out.push(b'0' + digit as u8),
         Some(number) => put_number(number, out),
         None => out.extend_from_slice(b"null"),
     }
 }
 
 #[inline]
-fn put_number(number: u64, out: &mut Vec<u8>) {
-    match number {
-        ..10 => out.push(b'0' + number as u8),
-        _ => put_digits(number, out),
-    }
-}
-
-/// Eight digits at a time, since a copy of a fixed size needs no call.
-fn put_digits(number: u64, out: &mut Vec<u8>) {
-    let put_first = |part: u64, out: &mut Vec<u8>| {
-        let lanes = decimal_lanes(part as u32);
-        let end = out.len() + 8 - leading_zeros(lanes);
-        out.extend_from_slice(&decimal_text(lanes, leading_zeros(lanes)));
-        out.truncate(end);
-    };
-    let put_last = |part: u64, out: &mut Vec<u8>| {
-        out.extend_from_slice(&decimal_text(decimal_lanes((part % EIGHT_DIGITS) as u32), 0));
-    };
-    if number < EIGHT_DIGITS {
-        return put_first(number, out);
-    }
-    let high = number / EIGHT_DIGITS;
-    if high < EIGHT_DIGITS {
-        put_first(high, out);
-    } else {
-        put_first(high / EIGHT_DIGITS, out);
-        put_last(high, out);
-    }
-    put_last(number, out);
-}
-
-#[inline]
-fn put_signed(number: i64, out: &mut Vec<u8>) {
-    if number < 0 {
-        out.push(b'-');
-    }
-    put_number(number.unsigned_abs(), out);
+fn put_number(number: impl itoa::Integer, out: &mut Vec<u8>) {
+    out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
 }
 
 // Inlined together with `Origin::read`, it saves 5% of the instructions of `tep export json`.
@@ -286,14 +251,14 @@ fn put_cell(cell: Cell, kind: Type, out: &mut Vec<u8>) {
         Cell::Null => out.extend_from_slice(b"null"),
         Cell::Number(number) => match kind {
             Type::Number(Integer { signed: true, .. }) if (number as i64) < 0 => {
-                put_signed(number as i64, out);
+                put_number(number as i64, out);
             }
-            _ => put_number(number, out),
+            _ => put_unsigned_or_null(Some(number), out),
         },
         Cell::Text(text) => put_text(text, out),
         Cell::Bytes(bytes) => put_hex(bytes, out),
         Cell::Array(array) => put_list(array.iter(), out, |element, out| match element {
-            Value::Signed(number) => put_signed(number, out),
+            Value::Signed(number) => put_number(number, out),
             other => put_unsigned_or_null(other.as_u64(), out),
         }),
         Cell::Addresses(addresses) => put_list(addresses.iter().copied(), out, put_number),
@@ -376,20 +341,4 @@ fn put_hex(bytes: &[u8], out: &mut Vec<u8>) {
 pub(crate) fn hex_digits(byte: u8) -> [u8; 2] {
     const DIGITS: &[u8; 16] = b"0123456789abcdef";
     [DIGITS[usize::from(byte >> 4)], DIGITS[usize::from(byte & 0xf)]]
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn numbers_of_every_length_have_their_digits() {
-        let powers = (0..20).map(|digits| 10u64.pow(digits));
-        for number in powers.flat_map(|it| [it - 1, it, it + 1]).chain([1 << 63, u64::MAX]) {
-            let mut out = Vec::new();
-            put_number(number, &mut out);
-            put_signed(number as i64, &mut out);
-            assert_eq!(String::from_utf8(out).unwrap(), format!("{number}{}", number as i64));
-        }
-    }
 }

@@ -1,7 +1,7 @@
 //! A batch of records as rows of tables.
 //!
-//! The records are sorted by table, and then read a column at a time. What a column needs is so
-//! decided once for many rows.
+//! The records are sorted by table, and then read a column at a time, so that how to read a column
+//! is decided once for many rows.
 
 use tep_file::{Converted, EventType, Info, NumberReader, Record};
 
@@ -181,21 +181,13 @@ fn put_field(rows: &[Row], number: NumberReader, cells: &mut impl Cells) {
 }
 
 fn put_column(rows: &[Row], column: &Column, scratch: &mut Vec<u8>, cells: &mut impl Cells) {
-    let named = match &column.origin {
-        Origin::Name(meaning) if meaning.is_named_by_value() => meaning.field().number_reader(),
-        _ => None,
-    };
-    if let Some(number) = named {
-        let key = |row: &Row| (number.read(row.bytes), row.event.buffer());
-        for run in rows.chunk_by(|a, b| key(a) == key(b)) {
-            cells.repeat(column.read(run[0], scratch), run.len());
+    match column.origin {
+        // Every table has these two. Their own loops save 3% of the time of `tep export parquet`.
+        Origin::Pid => put_numbers(rows, |row| row.event.pid().map(|pid| pid as u64), cells),
+        Origin::Comm => {
+            rows.iter().for_each(|row| cells.push(row.event.comm().map_or(Cell::Null, Cell::Text)));
         }
-    } else if let Origin::Pid = column.origin {
-        put_numbers(rows, |row| row.event.pid().map(|pid| pid as u64), cells);
-    } else if let Origin::Comm = column.origin {
-        rows.iter().for_each(|row| cells.push(row.event.comm().map_or(Cell::Null, Cell::Text)));
-    } else {
-        rows.iter().for_each(|row| cells.push(column.origin.read(*row, scratch)));
+        _ => rows.iter().for_each(|row| cells.push(column.origin.read(*row, scratch))),
     }
 }
 

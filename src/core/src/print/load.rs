@@ -34,11 +34,6 @@ impl Load {
         })
     }
 
-    /// Where its integer ends in the record.
-    pub(super) fn end(self) -> usize {
-        self.word_offset as usize + 8
-    }
-
     fn width(self) -> u8 {
         64 - self.right_shift
     }

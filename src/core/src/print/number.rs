@@ -140,21 +140,6 @@ impl Number {
         if let Self::Constant(value) = *self { Some(value) } else { None }
     }
 
-    /// Whether it is known to read nothing but the integer field that ends at `end`.
-    pub(super) fn reads_only(&self, end: usize) -> bool {
-        let all = |parts: &[&Self]| parts.iter().all(|part| part.reads_only(end));
-        match self {
-            Self::Constant(_) | Self::Fault(_) => true,
-            Self::Field(load) => load.end() == end,
-            Self::Compound(compound) => match &compound.operation {
-                Operation::Convert(_, a) | Operation::Unary(_, _, a) => all(&[a]),
-                Operation::Binary(_, _, a, b) => all(&[a, b]),
-                Operation::Select(a, b, c) => all(&[a, b, c]),
-                _ => false,
-            },
-        }
-    }
-
     /// Applies a function now to a constant, and otherwise when the record is known.
     fn map(self, now: impl FnOnce(u64) -> u64, later: impl FnOnce(Self) -> Operation) -> Self {
         match self {

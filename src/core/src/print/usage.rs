@@ -31,11 +31,6 @@ impl TableUse {
         self.value.evaluate(&context).ok()
     }
 
-    /// Whether that value is known to depend only on the integer field that ends at `end`.
-    pub fn reads_only(&self, end: usize) -> bool {
-        self.value.reads_only(end) && self.condition.reads_only(end)
-    }
-
     /// Whether that value is a field as it stands, not a part or a function of one.
     pub fn is_whole_field(&self) -> bool {
         matches!(self.value, Number::Field(load) if load.is_whole)

@@ -109,6 +109,7 @@ fn encode_values<'v>(
 ) -> Encoded<'v> {
     let numbers = &values.numbers[..];
     let plain = Encoded { encoding: Encoding::PLAIN, entry_count: None, numbers: numbers.into() };
+    let runs = numbers.chunk_by(|a, b| a == b).map(|run| (run[0], run.len()));
     let encoding = Encoding::RLE_DICTIONARY;
     if values.count() == 0 {
         plain
@@ -123,7 +124,7 @@ fn encode_values<'v>(
     } else if matches!(column.name(), "common_index" | "common_time" | "start" | "end") {
         encodings::deltas(numbers, data);
         Encoded { encoding: Encoding::DELTA_BINARY_PACKED, ..plain }
-    } else if let Some(found) = Dictionary::of_numbers(numbers) {
+    } else if let Some(found) = Dictionary::of_runs(runs, numbers.len()) {
         found.put_indices(data);
         encodings::numbers(&found.entries, entries);
         Encoded { encoding, entry_count: Some(found.entries.len()), numbers: found.entries.into() }

@@ -2,15 +2,10 @@
 //!
 //! A dictionary's indices are whole bytes, which are quick to write, and which zstd can match.
 
-use std::collections::hash_map::Entry;
 use std::hash::Hash;
-use std::iter::repeat_n;
-use std::ops::{BitOr, BitXor};
 
 /// Values that are all the same are a run, and others are packed, this many at a time.
 const STRETCH: usize = 256;
-/// 2⁶⁴ divided by the golden ratio, which spreads a number's bits over the top of the product.
-const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
 
 fn varint(mut number: u64, out: &mut Vec<u8>) {
     while number >= 0x80 {
@@ -39,35 +34,25 @@ pub(super) fn levels(runs: impl Iterator<Item = (u8, u32)>, out: &mut Vec<u8>) {
 /// The distinct values of a column, and which of them each of its values is.
 pub(super) struct Dictionary<T> {
     pub entries: Vec<T>,
-    known: foldhash::HashMap<T, u16>,
     indices: Vec<u16>,
 }
 
 impl<T: Copy + Eq + Hash> Dictionary<T> {
-    fn new(count: usize) -> Self {
-        Self { entries: Vec::new(), known: Default::default(), indices: Vec::with_capacity(count) }
-    }
-
-    /// From runs of values. `None` if the values are too many for a dictionary.
+    /// From runs of `count` values in all. `None` if the values are too many for a dictionary.
     pub fn of_runs(runs: impl Iterator<Item = (T, usize)>, count: usize) -> Option<Self> {
-        let mut this = Self::new(count);
+        let (mut entries, mut indices) = (Vec::new(), Vec::with_capacity(count));
+        let mut known = foldhash::HashMap::default();
         for (value, times) in runs {
-            match (this.index(value)?, times) {
-                (index, 1) => this.indices.push(index),
-                (index, _) => this.indices.extend(repeat_n(index, times)),
+            let index = *known.entry(value).or_insert_with(|| {
+                entries.push(value);
+                entries.len() - 1
+            });
+            match (u16::try_from(index).ok()?, times) {
+                (index, 1) => indices.push(index),
+                (index, _) => indices.resize(indices.len() + times, index),
             }
         }
-        Some(this)
-    }
-
-    fn index(&mut self, value: T) -> Option<u16> {
-        Some(match self.known.entry(value) {
-            Entry::Occupied(known) => *known.get(),
-            Entry::Vacant(new) => {
-                self.entries.push(value);
-                *new.insert(u16::try_from(self.entries.len() - 1).ok()?)
-            }
-        })
+        Some(Self { entries, indices })
     }
 
     /// `RLE_DICTIONARY`
@@ -76,45 +61,10 @@ impl<T: Copy + Eq + Hash> Dictionary<T> {
     }
 }
 
-impl Dictionary<i64> {
-    /// Numbers come in short runs, whose ends a processor cannot predict. So each is looked up, first
-    /// in a small cache.
-    pub fn of_numbers(numbers: &[i64]) -> Option<Self> {
-        let (mut this, first) = (Self::new(numbers.len()), *numbers.first()?);
-        let mut cache = [(first, this.index(first)?); 256];
-        for stretch in numbers.chunks(STRETCH) {
-            if is_constant(stretch) {
-                let index = this.index(stretch[0])?;
-                this.indices.extend(repeat_n(index, stretch.len()));
-                continue;
-            }
-            let mut indices = [0; STRETCH];
-            for (index, &number) in indices.iter_mut().zip(stretch) {
-                let slot = &mut cache[((number as u64).wrapping_mul(SPREAD) >> 56) as usize];
-                if slot.0 != number {
-                    *slot = (number, this.index(number)?);
-                }
-                *index = slot.1;
-            }
-            this.indices.extend(&indices[..stretch.len()]);
-        }
-        Some(this)
-    }
-}
-
-/// It has no early exit, so that it runs on vectors.
-fn is_constant<T>(stretch: &[T]) -> bool
-where
-    T: Copy + Default + Eq + BitOr<Output = T> + BitXor<Output = T>,
-{
-    let differences = || stretch.iter().fold(T::default(), |bits, it| bits | *it ^ stretch[0]);
-    stretch.last() == stretch.first() && differences() == T::default()
-}
-
 fn indices(indices: &[u16], width: usize, out: &mut Vec<u8>) {
     out.push(8 * width as u8);
     for stretch in indices.chunks(STRETCH) {
-        if is_constant(stretch) {
+        if stretch.iter().fold(0, |bits, it| bits | it ^ stretch[0]) == 0 {
             varint((stretch.len() as u64) << 1, out);
             out.extend(&stretch[0].to_le_bytes()[..width]);
             continue;

@@ -106,13 +106,6 @@ impl<'s> Meaning<'s> {
         !matches!(self.naming, Naming::None)
     }
 
-    /// Whether events of one buffer that have the same value have the same names. A table may also
-    /// look at other fields.
-    pub fn is_named_by_value(&self) -> bool {
-        let end = self.field.offset() + self.field.size().unwrap_or(0);
-        self.tables().all(|table| table.used.reads_only(end))
-    }
-
     /// The tables of symbolic values and of flags that the print format applies to it.
     pub fn tables(&self) -> impl Iterator<Item = NameTable<'s>> {
         let tables = match &self.naming {
