@@ -16,7 +16,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 LIBRARY_RUNS = 3
-TEP_RUNS = 5
+# On a shared host, a run on two cores is seldom undisturbed on both.
+TEP_RUNS = 15
 
 
 class Job(NamedTuple):
