@@ -21,6 +21,7 @@ pub mod print;
 pub mod printf;
 pub mod scalar;
 pub mod sink;
+pub mod sort;
 pub mod strings;
 pub mod symbols;
 pub mod syntax;

@@ -152,6 +152,8 @@ impl Sink for Scratch {
         (!self.failed).then_some(self)
     }
 
+    // Every printer has a copy for this sink, which is seldom used and should be small.
+    #[inline(never)]
     fn put(&mut self, bytes: &[u8]) {
         match self.text.try_reserve(bytes.len()) {
             Ok(()) => self.text.extend_from_slice(bytes),

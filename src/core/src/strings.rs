@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::memory::{self, HashMap, Lazy, OutOfMemory};
 use crate::printf::{Template, unescape_format};
+use crate::sort;
 use crate::text::{self, LineError, TableError};
 
 /// A longer string's template is parsed when the string is added, so that printing a record never
@@ -90,7 +91,7 @@ impl Strings {
     /// Every string, by address.
     pub fn sorted(&self) -> Result<Vec<(u64, &KernelString)>, OutOfMemory> {
         let mut all = memory::collect(self.by_address.iter().map(|(&at, string)| (at, &**string)))?;
-        all.sort_unstable_by_key(|&(address, _)| address);
+        sort::by_key(&mut all, |&(address, _)| address);
         Ok(all)
     }
 }

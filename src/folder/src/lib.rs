@@ -21,6 +21,7 @@ pub use manifest::Manifest;
 use tep_core::btf::Btf;
 use tep_core::facts::{Facts, ReadBtf};
 use tep_core::memory::{self, OutOfMemory};
+use tep_core::sort;
 
 /// The kernel's build configuration.
 pub const CONFIG: &str = "config";
@@ -164,7 +165,7 @@ pub fn list_btf(folder: &Path) -> Result<Vec<String>, Error> {
                 return Err(io::Error::other(cause));
             }
         }
-        names.sort_unstable();
+        sort::by(&mut names, Ord::cmp);
         Ok(names)
     };
     list().map_err(|error| Error::new(folder, error))

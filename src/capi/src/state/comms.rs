@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize, Ordering::*};
 
 use tep_core::memory::{self, Lazy, OutOfMemory};
 use tep_core::sink::ShortText;
+use tep_core::sort;
 use tep_core::text::TableError;
 
 use super::task_name::TaskName;
@@ -297,7 +298,7 @@ impl Comms {
         {
             memory::push(&mut tasks, task)?;
         }
-        tasks.sort_unstable_by_key(|task| task.pid);
+        sort::by_key(&mut tasks, |task| task.pid);
         let mut higher = null_mut();
         for &task in tasks.iter().rev() {
             task.namesake.store(higher, Release);

@@ -11,6 +11,7 @@ use super::{Facts, File};
 use crate::btf::{Btf, Constant, TypeId, TypeTag};
 use crate::format::EventFormat;
 use crate::kernel::Kernel;
+use crate::sort;
 
 /// Where an event is defined.
 #[derive(Clone, Copy)]
@@ -96,9 +97,12 @@ impl<'a> TypeScope<'a> {
         let shared = |file: &File| {
             file.name.bytes().zip(system.bytes()).take_while(|(ours, its)| ours == its).count()
         };
-        let mut files: Vec<_> = facts.modules.iter().collect();
-        files.sort_by_cached_key(|file| Reverse(shared(file)));
-        let btf = files.into_iter().filter_map(load).find(|btf| self.has_tracepoint(btf));
+        let mut files: Vec<_> = facts.modules.iter().enumerate().collect();
+        sort::by_key(&mut files, |&(position, file)| (Reverse(shared(file)), position));
+        let btf = files
+            .into_iter()
+            .filter_map(|(_, file)| load(file))
+            .find(|btf| self.has_tracepoint(btf));
         Owner { btf, is_certain: btf.is_some() }
     }
 

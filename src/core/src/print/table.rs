@@ -4,6 +4,7 @@ use super::literal::Literal;
 use crate::limits::MAX_RECORD_TEXT;
 use crate::printf::put_prefixed_hex;
 use crate::sink::Sink;
+use crate::sort;
 
 /// A number and its name.
 #[derive(Clone, Debug)]
@@ -44,8 +45,7 @@ impl Table {
     /// Of entries with the same key the first wins. The kernel takes an empty name for none.
     pub(super) fn symbols(entries: Vec<Entry>) -> Self {
         let mut numbered: Vec<_> = entries.into_iter().enumerate().collect();
-        // The stable sort would take 4 KiB of stack.
-        numbered.sort_unstable_by_key(|(position, entry)| (entry.key, *position));
+        sort::by_key(&mut numbered, |(position, entry)| (entry.key, *position));
         let mut entries: Vec<_> = numbered.into_iter().map(|(_, entry)| entry).collect();
         entries.dedup_by_key(|entry| entry.key);
         entries.retain(|entry| !entry.name().is_empty());

@@ -60,8 +60,8 @@ impl Totals {
 }
 
 /// Appends one trace to the file, as a machine of its own. Returns what is wrong with the trace.
-pub(crate) fn write(
-    mut export: Export,
+pub(crate) fn write<'t>(
+    mut export: Export<'t>,
     is_compressed: bool,
     totals: &mut Totals,
     out: &mut (impl Write + Send),
@@ -82,7 +82,7 @@ pub(crate) fn write(
     out.write_all(&heading(trace.info(), origin).0)?;
 
     let unpacker = batches.unpacker();
-    let fill = |Work { batch, packets, .. }: &mut _| {
+    let fill = |Work { batch, packets, .. }: &mut Work<'t>| {
         let has_more = batches.fill(batch)?;
         batch.retain(|record, descriptors| timeline.feed(record, descriptors, packets));
         timeline.flush(packets);

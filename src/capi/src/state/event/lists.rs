@@ -5,6 +5,7 @@ use std::ffi::c_int;
 use std::ptr::null_mut;
 
 use tep_core::memory::{self, OutOfMemory};
+use tep_core::sort;
 use tep_ctypes::tep_event;
 use tep_ctypes::tep_event_sort_type::*;
 
@@ -35,7 +36,7 @@ impl EventTable {
         let mut events = memory::collect(self.in_id_order()?)?;
         let is_by_name = order == TEP_EVENT_SORT_NAME as c_int;
         if is_by_name || order == TEP_EVENT_SORT_SYSTEM as c_int {
-            events.sort_unstable_by(|one, other| compare(one, other, is_by_name));
+            sort::by(&mut events, |one, other| compare(one, other, is_by_name));
         }
         Ok(events)
     }

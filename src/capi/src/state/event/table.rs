@@ -11,6 +11,7 @@ use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 use tep_core::ByteOrder;
 use tep_core::format::{CommonFields, EventFormat};
 use tep_core::memory::{self, AddressSeed, HashMap, Lazy, OutOfMemory};
+use tep_core::sort;
 
 use super::Event;
 use super::arena::Arena;
@@ -194,7 +195,7 @@ impl EventTable {
         self.id_order.get_or_build(|| {
             let mut order =
                 memory::collect(self.iter().map(|event| (event.format.id, event.index as u32)))?;
-            order.sort_unstable();
+            sort::by(&mut order, Ord::cmp);
             Ok(order)
         })
     }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use tep_core::filter::Rule;
 use tep_core::memory::{self, OutOfMemory};
+use tep_core::sort;
 use tep_ctypes::{tep_event_filter, tep_filter_type};
 
 use super::tree::Tree;
@@ -100,7 +101,7 @@ impl Rules {
 
         self.entries.iter_mut().for_each(|old| old.rank = (true, usize::MAX));
         self.entries.append(&mut new);
-        self.entries.sort_unstable_by_key(|entry| (entry.id, entry.rank));
+        sort::by_key(&mut self.entries, |entry| (entry.id, entry.rank));
         self.entries.dedup_by_key(|entry| entry.id);
         Ok(())
     }

@@ -26,6 +26,7 @@ use crate::limits::{MAX_COMPILE_STEPS, MAX_NODE_VISITS};
 use crate::machine::Machine;
 use crate::memory::Watch;
 use crate::printf::{Template, unescape_format};
+use crate::sort;
 use crate::syntax::{NodeId, Syntax};
 use statement::Scope;
 
@@ -84,7 +85,7 @@ pub(super) fn compile(
     let arguments = &mut syntax.items(syntax.arguments);
     let steps = compiler
         .steps(&template, arguments, &mut |field, used| field_uses[field].direct.push(used));
-    compiler.byte_uses.sort_unstable();
+    sort::by(&mut compiler.byte_uses, Ord::cmp);
     for (field, used) in event.fields.iter().zip(&mut field_uses) {
         // The first of a field's uses is the one that counts.
         let first = compiler.byte_uses.partition_point(|&(offset, _)| offset < field.layout.offset);
