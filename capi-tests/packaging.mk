@@ -7,12 +7,15 @@ DEBS := $(BUILD)/debs
 ROOTS ?= $(BUILD)/roots
 PACKAGE_CHECKS := capi-tests/packaging
 
+# Our own builds keep to this. A distribution's machine, compiler or flags may give more, which is no fault.
+test debs: export SIZE_LIMIT := 1500000
+
 dist:
 	CARGO='$(CARGO)' src/xtask/make-dist $(DIST)
 
 check: install-test
 install-test: all
-	@$(PACKAGE_CHECKS)/footprint $(BUILD)/lib "$$($(CC) -print-prog-name=strip)" $(VERSION)
+	@$(PACKAGE_CHECKS)/footprint $(BUILD)/lib "$$($(CC) -print-prog-name=strip)" $(VERSION) $(SIZE_LIMIT)
 	@MAKE='$(MAKE)' $(PACKAGE_CHECKS)/install-uninstall $(abspath $(BUILD))
 
 toolchain-test: TOOLCHAINS = lto fat-lto lld incomplete
