@@ -76,7 +76,7 @@ def main() -> None:
              run(own, imports, by_module))
             for _ in range(RUNS)
         ]
-        classes, calls, ours = map(min, zip(*rounds, strict=True))
+        classes, calls, ours = (min(runs[side] for runs in rounds) for side in range(3))
         if not classes[2] == calls[2] == ours[2]:
             sys.exit(f"{name}: the checksums differ: {classes[2]}, {calls[2]} and {ours[2]}")
         print(f"{name}: ours {ours[0]:.3f} s and {ours[1]:.0f} MiB")
