@@ -4,7 +4,7 @@ use std::num::NonZero;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 
-/// Merging is serial and takes about an eighth of the time, so more threads would only wait.
+/// Merging is serial and takes about a seventh of the time, so more threads would only wait.
 const MOST_THREADS: usize = 8;
 
 /// What the `convert` of [`map_in_order`] says about its batch.
